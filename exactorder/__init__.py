@@ -1,0 +1,1 @@
+"""Exact verdicts, witnesses and certificates for orderings of Markov chains."""

@@ -1,0 +1,1 @@
+"""Exact numbers, linear algebra and real algebra. Nothing here knows of Markov chains."""

@@ -1,0 +1,1 @@
+"""The immutable chain, its classes and its law."""

@@ -1,0 +1,34 @@
+"""Deadlines that are checked between steps, so they need no signals and work in any thread."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from numbers import Real
+
+from exactorder.errors import InvalidInput, Undecided
+
+_deadline: ContextVar[tuple[float, float] | None] = ContextVar("deadline", default=None)
+
+
+@contextmanager
+def time_limit(seconds: float | None) -> Iterator[None]:
+    """Make ``checkpoint`` raise once ``seconds`` have passed. ``None`` keeps any outer limit."""
+    if seconds is None:
+        yield
+        return
+    if not isinstance(seconds, Real) or not seconds >= 0:
+        raise InvalidInput(f"timeout must be a number of seconds, at least 0, not {seconds!r}.")
+    limit = (time.monotonic() + float(seconds), float(seconds))
+    token = _deadline.set(min(limit, _deadline.get() or limit))
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
+
+
+def checkpoint() -> None:
+    """Raise ``Undecided`` if the time limit in force has passed."""
+    limit = _deadline.get()
+    if limit is not None and time.monotonic() >= limit[0]:
+        raise Undecided(f"No answer within the timeout of {limit[1]:g} s. Raise timeout, or leave it out.")

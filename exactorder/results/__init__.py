@@ -1,0 +1,1 @@
+"""Verdicts and comparisons, which store their claim and its evidence."""

@@ -1,0 +1,58 @@
+"""Run the benchmarks, each in a process of its own so that its peak memory is its own."""
+
+import argparse
+import importlib
+import multiprocessing
+import os
+import pkgutil
+import random
+import sys
+from pathlib import Path
+
+from tests.benchmarks.harness import BENCHMARKS, run
+
+COLUMNS = ["Job", "Ours (s)", "Peak (MB)", "Peer", "Peer (s)", "Ratio", "Target"]
+MISSED = 2
+
+
+def print_row(cells):
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def run_benchmark(name, seed, tiny):
+    all_met = True
+    for race in BENCHMARKS[name](random.Random(f"{seed} {name}"), tiny):
+        cells, met = run(race, once=tiny)
+        print_row(cells)
+        all_met &= met
+    sys.exit(0 if all_met or tiny else MISSED)
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", help="run only the benchmarks whose name contains one of these")
+    parser.add_argument("--seed", type=int, required=True)
+    parser.add_argument("--tiny", action="store_true", help="only check that they run")
+    arguments = parser.parse_args()
+
+    os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+        if not module.name.startswith(("_", "test_")):
+            importlib.import_module(f"tests.benchmarks.{module.name}")
+
+    print_row(COLUMNS)
+    print_row(["---"] * len(COLUMNS))
+    failures = 0
+    for name in BENCHMARKS:
+        if any(part in name for part in arguments.names or [""]):
+            process = multiprocessing.get_context("fork").Process(
+                target=run_benchmark, args=(name, arguments.seed, arguments.tiny)
+            )
+            process.start()
+            process.join()
+            failures += process.exitcode != 0
+    return int(failures > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,87 @@
+"""Time one job on our side and on a peer's, in CPU seconds, and compare the two answers."""
+
+import gc
+import os
+import resource
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+BENCHMARKS = {}
+REPEAT_FOR_SECONDS = 0.5
+MOST_REPEATS = 200
+
+
+class PeerMissing(Exception):
+    """Raised by a peer that is not installed."""
+
+
+@dataclass(frozen=True)
+class Race:
+    """``ours(setup())`` against ``theirs()``. ``setup`` is untimed, and runs again for each repeat."""
+
+    job: str
+    ours: Callable
+    setup: Callable = lambda: None
+    peer: str = ""
+    theirs: Callable | None = None
+    agree: Callable = lambda ours, theirs: ours == theirs
+    target: float | None = None  # least ratio of the peer's time to ours
+    allowance: float = 0.0  # seconds of ours that the target does not count
+    clock: Callable | None = None  # CPU time unless given
+
+
+def benchmark(function):
+    """Register ``function(rng, tiny)``, which yields races. ``tiny`` asks for sizes that run at once."""
+    BENCHMARKS[f"{function.__module__.rpartition('.')[2]}.{function.__name__}"] = function
+    return function
+
+
+def cpu_seconds():
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def best_time(job, setup, clock, once):
+    """Return the answer and the least time of as many runs as fit in half a second."""
+    times = []
+    gc.collect()
+    while not times or (not once and sum(times) < REPEAT_FOR_SECONDS and len(times) < MOST_REPEATS):
+        argument = setup()
+        start = clock()
+        answer = job(argument)
+        times.append(max(clock() - start, 1e-9))
+    return answer, min(times)
+
+
+def peak_megabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
+        2**20 if os.uname()[0] == "Darwin" else 2**10
+    )
+
+
+def run(race, once=False):
+    """Return the cells of one table row, and whether the race met its target."""
+    clock = race.clock or cpu_seconds
+    answer, ours = best_time(race.ours, race.setup, clock, once)
+    cells = [race.job, f"{ours:.3g}", f"{peak_megabytes():.0f}"]
+    if race.theirs is None:
+        return [*cells, "", "", "", "finishes"], True
+    try:
+        expected, theirs = best_time(lambda _: race.theirs(), lambda: None, clock, once)
+    except PeerMissing:
+        return [*cells, f"{race.peer}: not installed", "", "", ""], True
+    assert race.agree(answer, expected), f"{race.job}: the answers differ"
+    met = race.target is None or ours - race.allowance <= theirs / race.target
+    target = "" if race.target is None else f"{race.target:.3g}×"
+    target += f" + {race.allowance:g} s" * bool(race.allowance) + " MISSED" * (not met)
+    return [*cells, race.peer, f"{theirs:.3g}", f"{theirs / ours:.3g}×", target], met
+
+
+def pari():
+    try:
+        from cypari import pari
+    except ImportError as error:
+        raise PeerMissing from error
+    pari.allocatemem(2**31, silent=True)
+    return pari
