@@ -1,0 +1,1 @@
+"""Plain data to text, LaTeX, HTML, CSV and figures. Nothing here knows of Markov chains."""

@@ -1,0 +1,157 @@
+"""Exact values as text and as LaTeX: whole, or short enough to read.
+
+A value is a SymPy object, a Python or FLINT number, anything with ``ball`` and ``to_sympy``, a
+label, or a tuple, list or dict of values. A decimal that stands for a longer value is marked ``≈``.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+import sympy
+from flint import fmpq, fmpz
+
+from exactorder.render.decimals import decimal_text, rounded
+from exactorder.render.escape import latex_text, printable
+from exactorder.render.printers import expression_latex, expression_text
+
+DIGITS = 10
+_LONGEST_NUMBER = 32  # characters
+_LONGEST_CONSTANT = 60
+_LONGEST_TEXT = 400
+_LONGEST_LATEX = 120
+_MOST_ITEMS = 12
+_ROOTS = (sympy.CRootOf, sympy.RootSum)
+
+
+class _Decimal(sympy.Symbol):
+    """A rounded decimal in the place of a long constant inside an expression."""
+
+    def _latex(self, printer: Any) -> str:
+        number = re.sub(r"e\+?(-?\d+)", r" \\cdot 10^{\1}", self.name)
+        return number.replace("*I", "i").replace("≈", r"{\approx}")
+
+
+def full_text(value: Any) -> str:
+    """Return the whole of ``value``, however long.
+
+    >>> len(full_text(Fraction(1, 10**5000)))
+    5003
+    """
+    value = _expression(value.to_sympy() if hasattr(value, "ball") else value)
+    if isinstance(value, Mapping | tuple | list):
+        return _joined(value, full_text, None)
+    return expression_text(value) if isinstance(value, sympy.Basic) else str(value)
+
+
+def short_text(value: Any) -> str:
+    """Return ``value`` on one short line, with a marked decimal for any constant that is too long to read.
+
+    >>> short_text((Fraction(2, 3), Fraction(2**200, 3**127)))
+    '(2/3, ≈0.4088836863)'
+    """
+    value = _expression(value)
+    if isinstance(value, Mapping | tuple | list):
+        return _joined(value, short_text, _MOST_ITEMS)
+    text = printable(full_text(_shortened(value)))
+    if len(text) <= _LONGEST_TEXT:
+        return text
+    return f"{text[: _LONGEST_TEXT // 2]} … ({len(text):,} characters)"
+
+
+def short_latex(value: Any) -> str:
+    r"""Return ``short_text(value)`` for LaTeX's mathematics mode.
+
+    >>> print(short_latex(Fraction(2, 3)), short_latex(Fraction(1, 7**99)))
+    \frac{2}{3} {\approx}2.164183286 \cdot 10^{-84}
+    """
+    value = _expression(value)
+    if isinstance(value, Mapping | tuple | list):
+        return _joined(value, short_latex, _MOST_ITEMS, r",\allowbreak ", r"\ldots")
+    value = _shortened(value)
+    if isinstance(value, sympy.Basic):
+        return _elided_latex(value, _LONGEST_LATEX)
+    return rf"\text{{{latex_text(short_text(value))}}}"
+
+
+def _elided_latex(value: sympy.Basic, room: int) -> str:
+    """Return the leading terms of each long sum, with dots for the rest."""
+    if len(expression_text(value)) <= room or not value.args:
+        return expression_latex(value)
+    if not isinstance(value, sympy.Expr):  # a set or a condition breaks over lines at its connectives
+        return expression_latex(value) if len(expression_text(value)) <= 10 * room else _too_long(value)
+    numerator, denominator = sympy.fraction(value)
+    if denominator != 1:
+        return rf"\frac{{{_elided_latex(numerator, room // 2)}}}{{{_elided_latex(denominator, room // 2)}}}"
+    if not value.is_Add:
+        return _too_long(value)
+    return _elided_latex(value.as_ordered_terms()[0], room // 2) + r" + \cdots"
+
+
+def _too_long(value: sympy.Basic) -> str:
+    return rf"\text{{({len(expression_text(value)):,} characters)}}"
+
+
+def _joined(
+    values: Mapping | Sequence,
+    show: Callable[[Any], str],
+    most: int | None,
+    comma: str = ", ",
+    dots: str = "…",
+) -> str:
+    if isinstance(values, Mapping):
+        return comma.join(f"{show(name)} = {show(value)}" for name, value in values.items())
+    if most is None or len(values) <= most:
+        return f"({comma.join(map(show, values))})"
+    return f"({comma.join([*map(show, values[: most - 2]), dots, show(values[-1])])})"
+
+
+def _expression(value: Any) -> Any:
+    """Return numbers as SymPy objects, and matrices as lists of rows."""
+    if isinstance(value, int | fmpz) and not isinstance(value, bool):
+        return sympy.Integer(int(value))
+    if isinstance(value, Fraction | fmpq):
+        return sympy.Rational.from_coprime_ints(int(value.numerator), int(value.denominator))
+    if isinstance(value, sympy.MatrixBase):
+        return value.tolist()
+    return tuple(value) if isinstance(value, sympy.Tuple) else value
+
+
+def _shortened(value: Any) -> Any:
+    """Return ``value`` with a decimal in the place of each constant that is too long to read."""
+    if hasattr(value, "ball"):
+        is_surd = hasattr(value, "minimal") and value.minimal().degree() <= 2
+        text = None if is_surd else _decimal(value)
+        return _Decimal(text) if text else _shortened(value.to_sympy())
+    if not isinstance(value, sympy.Basic):
+        return value
+    decimals, operands = {}, set()
+    parts = sympy.preorder_traversal(value)
+    for part in parts:
+        if isinstance(part, sympy.Expr) and not part.free_symbols:
+            parts.skip()
+            if _is_long(part) and (text := _decimal(part)):
+                decimals[part] = _Decimal(f"({text})" if part in operands else text)
+        elif isinstance(part, sympy.Add | sympy.Mul | sympy.Pow):
+            operands.update(part.args)
+    if not decimals:
+        return value
+    with sympy.evaluate(False):
+        return value.xreplace(decimals)
+
+
+def _is_long(constant: sympy.Expr) -> bool:
+    if constant.is_Rational:
+        return (constant.p.bit_length() + constant.q.bit_length()) * 0.30103 > _LONGEST_NUMBER
+    return constant.has(*_ROOTS) or len(expression_text(constant)) > _LONGEST_CONSTANT
+
+
+def _decimal(constant: Any) -> str | None:
+    real = rounded(constant, DIGITS)
+    if real is None:
+        return None
+    imaginary = isinstance(constant, sympy.Expr) and rounded(constant, DIGITS, imaginary=True)
+    if not imaginary:
+        return f"≈{decimal_text(real)}"
+    return f"≈({decimal_text(real)} {'+-'[imaginary < 0]} {decimal_text(imaginary.copy_abs())}*I)"
