@@ -1,0 +1,116 @@
+"""The non-real roots of integer polynomials: enclosures, exact comparisons, and SymPy's numbering."""
+
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from itertools import count
+
+from flint import acb, arb, ctx, fmpq, fmpq_poly, fmpz_poly
+
+from exactorder.algebra.roots import Coefficients, real_conjugates, real_roots
+from exactorder.deadline import checkpoint
+
+START_BITS = 53
+
+
+def precisions(start: int = START_BITS) -> Iterator[int]:
+    """Yield precisions that double without end, and check the deadline at each."""
+    for doublings in count():
+        checkpoint()
+        yield start << doublings
+
+
+class UpperRoots:
+    """The roots of a square-free polynomial above the real axis, in an order that never changes."""
+
+    def __init__(self, poly: fmpz_poly) -> None:
+        self.poly = poly
+        self._known = (START_BITS, self._enclose(START_BITS))
+
+    def __len__(self) -> int:
+        return len(self._known[1])
+
+    def _enclose(self, bits: int) -> list[acb]:
+        with ctx.workprec(bits):
+            return [root for root, _ in self.poly.complex_roots() if root.imag > 0]
+
+    def balls(self, bits: int) -> list[acb]:
+        """Return disjoint enclosures, accurate to at least ``bits`` of the modulus."""
+        known_bits, old = self._known
+        if bits <= known_bits:
+            return old
+        for working in precisions(bits):
+            new = self._enclose(working)
+            matches = [[root for root in new if root.overlaps(ball)] for ball in old]
+            if all(len(match) == 1 for match in matches):
+                break
+        self._known = (working, [match[0] for match in matches])
+        return self._known[1]
+
+    def sides(self, level: fmpq, imaginary: bool = False) -> list[int]:
+        """Return the sign of ``Re z - level``, or of ``Im z - level``, for each root z."""
+        on_line = None
+        for bits in precisions():
+            with ctx.workprec(2 * bits):
+                gaps = [(z.imag if imaginary else z.real) - arb(level) for z in self.balls(bits)]
+            signs = [(gap > 0) - (gap < 0) for gap in gaps]
+            if 0 in signs and on_line is None:
+                on_line = self._count_on_line(level, imaginary)
+            if signs.count(0) == (on_line or 0):
+                break
+        return signs
+
+    def _count_on_line(self, level: fmpq, imaginary: bool) -> int:
+        """Count the roots on a line, as the common real zeros of the two parts of ``poly`` along it."""
+        along, fixed = fmpq_poly([0, 1]), fmpq_poly([level])
+        x, y = (along, fixed) if imaginary else (fixed, along)
+        real, imag = fmpq_poly(), fmpq_poly()
+        for coefficient in reversed(self.poly.coeffs()):
+            real, imag = real * x - imag * y + coefficient, real * y + imag * x
+        return sum(imaginary or root > 0 for root in real_roots(real.gcd(imag).numer()))
+
+    @cached_property
+    def sympy_order(self) -> list[int]:
+        """The positions of the roots in the order in which ``CRootOf`` numbers them.
+
+        SymPy sorts by the lower left corners of the rectangles that its bisection ends with, which is
+        not the order of the real parts. This repeats that bisection on the enclosures.
+        """
+        bound = fmpq(2 * max(map(abs, self.poly.coeffs())), abs(self.poly.leading_coefficient()))
+        pending = [(-bound, fmpq(0), 2 * bound, bound, list(range(len(self))))]
+        corners = {}
+        while pending:
+            x, y, width, height, inside = pending.pop()
+            if width > height:
+                sides = self.sides(x + width / 2)
+                halves = [
+                    (x, y, width / 2, height, [k for k in inside if sides[k] < 0]),
+                    (x + width / 2, y, width / 2, height, [k for k in inside if sides[k] >= 0]),
+                ]
+            else:
+                sides = self.sides(y + height / 2, imaginary=True)
+                halves = [
+                    (x, y, width, height / 2, [k for k in inside if sides[k] <= 0]),
+                    (x, y + height / 2, width, height / 2, [k for k in inside if sides[k] > 0]),
+                ]
+            corners.update({half[4][0]: half[:2] for half in halves if len(half[4]) == 1})
+            pending += [half for half in halves if len(half[4]) > 1]
+        return sorted(corners, key=corners.__getitem__)
+
+
+@lru_cache(maxsize=64)
+def upper_roots(coefficients: Coefficients) -> UpperRoots:
+    """Return the shared enclosures of a square-free polynomial's roots above the real axis."""
+    return UpperRoots(fmpz_poly(list(coefficients)))
+
+
+def indexed_ball(minimal: Coefficients, index: int, bits: int) -> acb:
+    """Return an enclosure of the ``CRootOf`` with this irreducible polynomial and index."""
+    reals = real_conjugates(minimal)
+    if index < len(reals):
+        return acb(reals[index].ball(bits))
+    pair, is_upper = divmod(index - len(reals), 2)
+    roots = upper_roots(minimal)
+    position = roots.sympy_order[pair]
+    root = roots.balls(bits)[position]
+    real = root.real if roots.sides(fmpq(0))[position] else arb(0)
+    return acb(real, root.imag if is_upper else root.imag.neg(exact=True))
