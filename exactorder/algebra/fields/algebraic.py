@@ -1,0 +1,155 @@
+"""Generators for a field of real algebraic numbers, between which there is no hidden relation.
+
+Square roots of coprime non-squares are independent (Besicovitch, 1940). Any other set of numbers is
+replaced by one primitive element. Either way a reduced polynomial is zero only if it is 0.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from itertools import count
+
+from flint import arb, ctx, fmpq, fmpq_poly, fmpz, fmpz_poly
+
+from exactorder.algebra.fields.generators import Algebraic, Surd
+from exactorder.algebra.roots import RealRoot, real_roots
+from exactorder.deadline import checkpoint
+from exactorder.errors import Undecided
+
+MAX_FIELD_DEGREE = 1024
+Atom = Surd | Algebraic
+
+
+def independent_generators(generators: Iterable[Atom]) -> tuple[Atom, ...]:
+    """Return independent generators of the field that the given ones generate."""
+    atoms = dict.fromkeys(atom for generator in generators for atom in atoms_of(generator))
+    roots = sorted(
+        (a for a in atoms if isinstance(a, Algebraic)), key=lambda a: (-a.minimal.degree(), a.root)
+    )
+    surds = [Surd(n) for n in _coprime_base(a.radicand for a in atoms if isinstance(a, Surd))]
+    return (primitive_element((*roots, *surds))[0],) if roots else tuple(surds)
+
+
+def atoms_of(generator: Atom) -> tuple[Atom, ...]:
+    """Return the parts of a primitive element, or the generator itself."""
+    is_composite = isinstance(generator, Algebraic) and generator.parts
+    return tuple(part for part, _ in generator.parts) if is_composite else (generator,)  # type: ignore[union-attr]
+
+
+def _coprime_base(numbers: Iterable[fmpz]) -> list[fmpz]:
+    """Return coprime non-squares such that each number is a square times a product of some of them."""
+    base: list[fmpz] = []
+    pending = list(numbers)
+    while pending:
+        number = pending.pop()
+        if number.is_square():
+            continue
+        shared = next((other for other in base if other.gcd(number) != 1), None)
+        if shared is None:
+            base.append(number)
+        else:
+            base.remove(shared)
+            common = shared.gcd(number)
+            pending += [common, shared // common, number // common]
+    return sorted(base)
+
+
+def surd_factors(radicand: fmpz, base: Iterable[Surd]) -> tuple[fmpq, list[Surd]]:
+    """Write ``√radicand`` as a rational times a product of distinct square roots of the coprime base."""
+    rest, factors = fmpq(radicand), []
+    for surd in base:
+        part, common = fmpz(1), radicand.gcd(surd.radicand)
+        while common != 1:
+            part *= common
+            common = (radicand // part).gcd(part)
+        if not part.is_square():
+            rest /= surd.radicand
+            factors.append(surd)
+    return fmpq(rest.p.isqrt(), rest.q.isqrt()), factors
+
+
+@lru_cache(maxsize=256)
+def primitive_element(atoms: tuple[Atom, ...]) -> tuple[Algebraic, dict[Atom, fmpq_poly]]:
+    """Return ``θ = Σ weight·atom`` that generates all the atoms, and each atom as a polynomial in θ.
+
+    If the sums ``θ_k`` of conjugates of α and of c·β are distinct, with ``N(z) = Π(z − θ_k)``, then
+    ``Σ β_k/(z − θ_k) = B(z)/N(z)`` gives ``β = B(θ)/N'(θ)`` (Rouillier's rational univariate form).
+    """
+    *earlier, last = atoms
+    if not earlier:
+        assert isinstance(last, Algebraic)
+        return last, {last: fmpq_poly([0, 1])}
+    alpha, images = primitive_element(tuple(earlier))
+    degree = alpha.minimal.degree() * last.minimal.degree()
+    if degree > MAX_FIELD_DEGREE:
+        raise Undecided(
+            f"The algebraic numbers may generate a field of degree {degree:,}, which is too large."
+        )
+    alpha_sums, beta_sums = _power_sums(alpha.minimal, degree + 1), _power_sums(last.minimal, degree + 2)
+    for weight in count(1):
+        norm = _from_power_sums(_mixed_sums(alpha_sums, beta_sums[:-1], weight))
+        if norm.gcd(norm.derivative()).is_one():
+            break
+    root = enclosed_root(norm.numer(), lambda: alpha.enclosure({}) + weight * last.enclosure({}))
+    theta = Algebraic(root, (*(alpha.parts or ((alpha, 1),)), (last, weight)))
+    traces = fmpq_poly(_mixed_sums(alpha_sums, beta_sums[1:], weight)[:degree][::-1])
+    beta = (traces * norm).right_shift(degree) % theta.minimal
+    beta = beta * inverse_modulo(norm.derivative(), theta.minimal) % theta.minimal
+    old = (fmpq_poly([0, 1]) - weight * beta) % theta.minimal
+    return theta, {last: beta} | {atom: _at(image, old, theta.minimal) for atom, image in images.items()}
+
+
+def inverse_modulo(poly: fmpq_poly, modulus: fmpq_poly) -> fmpq_poly:
+    return (poly % modulus).xgcd(modulus)[1]
+
+
+def _at(poly: fmpq_poly, value: fmpq_poly, modulus: fmpq_poly) -> fmpq_poly:
+    total = fmpq_poly()
+    for coefficient in reversed(poly.coeffs()):
+        checkpoint()
+        total = (total * value + coefficient) % modulus
+    return total
+
+
+def _power_sums(poly: fmpq_poly, length: int) -> list[fmpq]:
+    """Return the sums of the 0th, 1st, … powers of the roots: the coefficients of ``p'/p`` at infinity."""
+    quotient = poly.derivative().left_shift(length) // poly
+    return [quotient[length - 1 - k] for k in range(length)]
+
+
+def _mixed_sums(first: list[fmpq], second: list[fmpq], weight: int) -> list[fmpq]:
+    """Return ``Σ_j C(k,j)·first[k−j]·weight^j·second[j]`` for each k."""
+    left = fmpq_poly([value / math.factorial(k) for k, value in enumerate(first)])
+    right = fmpq_poly([value * weight**k / math.factorial(k) for k, value in enumerate(second)])
+    product = left * right
+    return [product[k] * math.factorial(k) for k in range(len(first))]
+
+
+def _from_power_sums(sums: list[fmpq]) -> fmpq_poly:
+    """Return the monic polynomial whose roots have these power sums, by Newton's identities."""
+    coefficients = [fmpq(1)]
+    for k in range(1, len(sums)):
+        checkpoint()
+        coefficients.append(-sum(coefficients[k - j] * sums[j] for j in range(1, k + 1)) / k)
+    return fmpq_poly(coefficients[::-1])
+
+
+def enclosed_root(poly: fmpz_poly, enclosure: Callable[[], arb]) -> RealRoot:
+    """Return the root of ``poly`` that ``enclosure()`` encloses at every working precision."""
+    factors = [factor for factor, _ in poly.factor()[1]]
+    for bits in (64 << k for k in count()):
+        checkpoint()
+        with ctx.workprec(bits):
+            value = enclosure()
+            if not value.is_finite() or value.rel_accuracy_bits() < bits // 4:
+                continue
+            low, high = _dyadic(value.lower()), _dyadic(value.upper())
+            factors = [factor for factor in factors if factor(value).contains(0)]
+        if len(factors) == 1 and len(roots := real_roots(factors[0], low, high)) == 1:
+            break
+    return roots[0]
+
+
+def _dyadic(value: arb) -> fmpq:
+    mantissa, exponent = value.man_exp()
+    return mantissa * fmpq(2) ** int(exponent)

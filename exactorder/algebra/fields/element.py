@@ -1,0 +1,334 @@
+"""Irrational and symbolic numbers, as fractions of polynomials in generators."""
+
+from __future__ import annotations
+
+import zlib
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import reduce
+from itertools import count
+from math import prod
+from typing import Any, TypeAlias
+
+from flint import arb, ctx, fmpq, fmpq_mpoly, fmpq_poly, fmpz
+
+from exactorder.algebra.fields.algebraic import inverse_modulo
+from exactorder.algebra.fields.field import Field, field_of, join
+from exactorder.algebra.fields.generators import Algebraic, Exponential, Generator, Opaque, Point, Surd
+from exactorder.deadline import checkpoint
+from exactorder.errors import InvalidInput, Undecided
+
+OPAQUE_BITS = 2**13  # beyond the size of the coefficients, before a zero test gives up
+MAX_CONJUGATE_TERMS = 2**12
+_RATIONAL = (fmpq, int, fmpz)
+
+
+class Element:
+    """``numerator / denominator``: reduced by the field's relations, coprime, with a monic denominator.
+
+    An ``Element`` is never rational: arithmetic returns an ``fmpq`` then. ``fraction`` builds one.
+    """
+
+    __slots__ = ("_hash", "denominator", "field", "numerator")
+
+    def __init__(self, field: Field, numerator: fmpq_mpoly, denominator: fmpq_mpoly) -> None:
+        self.field = field
+        self.numerator = numerator
+        self.denominator = denominator
+        self._hash: int | None = None
+
+    @staticmethod
+    def of(generator: Generator) -> Element:
+        field = field_of([generator])
+        return Element(field, field.reduce(field.image(generator)), field.one)
+
+    @property
+    def generators(self) -> tuple[Generator, ...]:
+        """The generators that occur in it. Its field may have more."""
+        degrees = zip(
+            self.field.generators, self.numerator.degrees(), self.denominator.degrees(), strict=True
+        )
+        return tuple(generator for generator, top, bottom in degrees if top or bottom)
+
+    @property
+    def names(self) -> frozenset[str]:
+        """The names of the parameters that it depends on."""
+        return frozenset().union(*(generator.names for generator in self.generators))
+
+    def parts(self, field: Field) -> tuple[fmpq_mpoly, fmpq_mpoly]:
+        """Return the numerator and the denominator in a field that contains this one's."""
+        if field is self.field:
+            return self.numerator, self.denominator
+        top = field.embed(self.numerator, self.field)
+        bottom = field.one if self.denominator.is_one() else field.embed(self.denominator, self.field)
+        return (field.reduce(top), field.reduce(bottom)) if field.relations else (top, bottom)
+
+    def __add__(self, other: Any) -> Number:
+        if type(other) is not Element:
+            if not isinstance(other, _RATIONAL):
+                return NotImplemented
+            return Element(self.field, self.numerator + self.denominator * other, self.denominator)
+        field = self.field if self.field is other.field else join(self.field, other.field)
+        (a, b), (c, d) = self.parts(field), other.parts(field)
+        if b == d:
+            return fraction(field, a + c, b)
+        common = b.gcd(d)
+        b, d = b / common, d / common
+        top = a * d + c * b
+        if field.relations:
+            return fraction(field, top, b * d * common)
+        cancelled = top.gcd(common)  # Henrici: nothing else can cancel
+        return _monic(field, top / cancelled, b * d * (common / cancelled))
+
+    def __mul__(self, other: Any) -> Number:
+        if type(other) is not Element:
+            if not isinstance(other, _RATIONAL):
+                return NotImplemented
+            return Element(self.field, self.numerator * other, self.denominator) if other else fmpq(0)
+        field = self.field if self.field is other.field else join(self.field, other.field)
+        (a, b), (c, d) = self.parts(field), other.parts(field)
+        (a, d), (c, b) = _cancelled(a, d), _cancelled(c, b)
+        return (fraction if field.relations else _monic)(field, a * c, b * d)
+
+    def __neg__(self) -> Element:
+        return Element(self.field, -self.numerator, self.denominator)
+
+    def __sub__(self, other: Any) -> Number:
+        return self + -other
+
+    def __rsub__(self, other: Any) -> Number:
+        return -self + other
+
+    def __truediv__(self, other: Any) -> Number:
+        return self * (other.inverse() if type(other) is Element else fmpq(1) / other)
+
+    def __rtruediv__(self, other: Any) -> Number:
+        return self.inverse() * other
+
+    __radd__ = __add__
+    __rmul__ = __mul__
+
+    def inverse(self) -> Number:
+        if not self:
+            raise ZeroDivisionError
+        return (fraction if self.field.relations else _monic)(self.field, self.denominator, self.numerator)
+
+    def __pow__(self, exponent: int) -> Number:
+        if exponent <= 0:
+            return self.inverse() ** -exponent if exponent else fmpq(1)
+        if exponent == 1 or not self.field.relations:
+            return Element(self.field, self.numerator**exponent, self.denominator**exponent)
+        checkpoint()
+        half = self ** (exponent // 2)
+        return half * half * self if exponent % 2 else half * half
+
+    def __bool__(self) -> bool:
+        """Return that it is not identically zero. Only an opaque generator can hide that it is."""
+        if self.field.has_opaque and self._is_opaque():
+            if not self.names:
+                self.sign()
+            elif not any(map(self._is_nonzero_at, _sample_points(self.names))):
+                raise Undecided(f"Cannot tell whether an expression in {self._opaque_names()} is always 0.")
+        return True
+
+    def _is_opaque(self) -> bool:
+        return any(isinstance(h, Opaque) for g in self.generators for h in (g, *g.inner))
+
+    def _opaque_names(self) -> str:
+        found = (h for g in self.generators for h in (g, *g.inner) if isinstance(h, Opaque))
+        return ", ".join(sorted({type(generator.expression).__name__ for generator in found}))
+
+    def _is_nonzero_at(self, point: Point) -> bool:
+        try:
+            with ctx.workprec(512 + self._height()):
+                value = self.enclosure(point)
+        except InvalidInput:  # the point is outside the domain of a function
+            return False
+        return value.is_finite() and not value.contains(0)
+
+    def _height(self) -> int:
+        return max(c.height_bits() for c in (*self.numerator.coeffs(), *self.denominator.coeffs()))
+
+    def sign(self) -> int:
+        """Return the sign of a constant. It is not zero unless it is opaque, so the loop ends."""
+        for bits in (64 << k for k in count()):
+            checkpoint()
+            with ctx.workprec(bits):
+                value = self.enclosure({})
+            if value > 0 or value < 0:
+                break
+            if self._is_opaque() and bits > OPAQUE_BITS + 4 * self._height():
+                raise Undecided(
+                    f"Cannot tell an expression in {self._opaque_names()} from 0 at {bits:,} bits. "
+                    "If two such constants are equal, write them in the same way."
+                )
+        return 1 if value > 0 else -1
+
+    def enclosure(self, point: Point) -> arb:
+        """Return a ball around the value at a point, at the working precision."""
+        used = self.generators
+        balls = [g.enclosure(point) if g in used else arb(0) for g in self.field.generators]
+        return _enclosure(self.numerator, balls) / _enclosure(self.denominator, balls)
+
+    def shrunk(self) -> Element:
+        """Return the same number in the smallest field, with the largest step in each exponential."""
+        both = self.numerator, self.denominator
+        used = self.generators
+        generators, strides = list(self.field.generators), [1] * len(self.field.generators)
+        for k, generator in enumerate(generators):
+            if isinstance(generator, Exponential) and generator in used:
+                strides[k] = fmpz(0)
+                for monomial in (*both[0].monoms(), *both[1].monoms()):
+                    strides[k] = strides[k].gcd(monomial[k])
+                generators[k] = Exponential(generator.argument, generator.step * strides[k])
+        kept = [
+            new if old in used else None for old, new in zip(self.field.generators, generators, strict=True)
+        ]
+        field = field_of(filter(None, kept))
+        images = [field.image(generator) if generator else field.one for generator in kept]
+        top, bottom = (field.reduce(p.deflate(strides).compose(*images, ctx=field.context)) for p in both)
+        return Element(field, top / bottom.leading_coefficient(), bottom / bottom.leading_coefficient())
+
+    def key(self) -> Hashable:
+        """Return what it is written as. Equal numbers have one key if no generator has a relation."""
+        small = self.shrunk()
+        generators = tuple((g.key, getattr(g, "step", 1)) for g in small.field.generators)
+        return generators, str(small.numerator), str(small.denominator)
+
+    def __eq__(self, other: Any) -> bool:
+        if type(other) is not Element:
+            if not isinstance(other, _RATIONAL):
+                return NotImplemented
+            return self.field.has_opaque and not self - other
+        if self.field is other.field:
+            if self.numerator == other.numerator and self.denominator == other.denominator:
+                return True
+            if not self.field.relations and not self.field.has_opaque:
+                return False
+        return not self - other
+
+    def __hash__(self) -> int:
+        if self._hash is None:
+            self._hash = hash(self._fingerprint())
+        return self._hash
+
+    def _fingerprint(self) -> Hashable:
+        """Return something that does not depend on how the number is written: in general, one value."""
+        point = next(_sample_points(self.names))
+        if all(generator.key in point for generator in self.generators):
+            values = [point.get(generator.key, fmpq(0)) for generator in self.field.generators]  # type: ignore[call-overload]
+            return self.numerator(*values) / (self.denominator(*values) or 1)
+        if self._is_opaque():
+            return None
+        for bits in (128 << k for k in range(12)):
+            with ctx.workprec(bits):
+                value = self.enclosure(point)
+                low, high = float(value.lower()), float(value.upper())
+            if low == high:
+                return low
+        return None
+
+    def __reduce__(self) -> tuple:
+        return _restore, (self.field, self.numerator.to_dict(), self.denominator.to_dict())
+
+    def __repr__(self) -> str:
+        small = self.shrunk()
+        labels = ", ".join(generator.label for generator in small.field.generators)
+        return f"Element(({small.numerator})/({small.denominator}) in {labels})"
+
+
+Number: TypeAlias = fmpq | Element
+
+
+def fraction(field: Field, numerator: fmpq_mpoly, denominator: fmpq_mpoly) -> Number:
+    """Return the quotient of any two polynomials of the field."""
+    if field.relations:
+        numerator, denominator = field.reduce(numerator), field.reduce(denominator)
+    if denominator.is_zero():
+        raise ZeroDivisionError
+    if field.algebraic and not denominator.is_constant():
+        numerator, denominator = _rationalised(field, numerator, denominator)
+    return _monic(field, *_cancelled(numerator, denominator))
+
+
+def common_field(numbers: Iterable[Number]) -> Field:
+    """Return a field that contains all the numbers."""
+    fields = dict.fromkeys(x.field for x in numbers if type(x) is Element)
+    return field_of(dict.fromkeys(generator for field in fields for generator in field.generators))
+
+
+def parts(x: Number, field: Field) -> tuple[fmpq_mpoly, fmpq_mpoly]:
+    """Return the numerator and the denominator of ``x`` in a field that contains it."""
+    return x.parts(field) if type(x) is Element else (field.context.constant(x), field.one)
+
+
+def total(numbers: Sequence[Number]) -> Number:
+    """Return the sum, by halves so that a long sum is not quadratic."""
+    if len(numbers) <= 4:
+        return sum(numbers[1:], numbers[0]) if numbers else fmpq(0)
+    return total(numbers[: len(numbers) // 2]) + total(numbers[len(numbers) // 2 :])
+
+
+def rational_content(poly: fmpq_mpoly) -> fmpq:
+    """Return the ``c`` for which ``poly/c`` has coprime integer coefficients, the leading one positive."""
+    coefficients = poly.coeffs()
+    content = reduce(fmpq.gcd, coefficients, fmpq(0))
+    return -content if poly.leading_coefficient() < 0 else content
+
+
+def _cancelled(top: fmpq_mpoly, bottom: fmpq_mpoly) -> tuple[fmpq_mpoly, fmpq_mpoly]:
+    if bottom.is_one() or (common := top.gcd(bottom)).is_one():
+        return top, bottom
+    return top / common, bottom / common
+
+
+def _monic(field: Field, top: fmpq_mpoly, bottom: fmpq_mpoly) -> Number:
+    lead = bottom.leading_coefficient()
+    if top.is_constant() and (bottom.is_constant() or top.is_zero()):
+        return top.leading_coefficient() / lead
+    return Element(field, top, bottom) if lead == 1 else Element(field, top / lead, bottom / lead)
+
+
+def _rationalised(field: Field, top: fmpq_mpoly, bottom: fmpq_mpoly) -> tuple[fmpq_mpoly, fmpq_mpoly]:
+    """Make the denominator's leading coefficient rational.
+
+    Only constants multiply it. The conjugate of a polynomial in parameters would bring false poles.
+    """
+    split = len(field.generators) - len(field.algebraic)
+    for k, generator in enumerate(field.algebraic, split):
+        if bottom.degrees()[k] == 0:
+            continue
+        checkpoint()
+        head = bottom.monomial(0)[:split]
+        lead = {(0,) * split + m[split:]: c for m, c in bottom.terms() if m[:split] == head}
+        if not any(monomial[k] for monomial in lead):
+            continue
+        if len(lead) > MAX_CONJUGATE_TERMS:
+            raise Undecided("A denominator holds too many independent square roots to be rationalised.")
+        if isinstance(generator, Surd):
+            factor = field.context.from_dict({m: -c if m[k] else c for m, c in lead.items()})
+        else:
+            assert isinstance(generator, Algebraic)
+            coefficients = {int(m[k]): c for m, c in lead.items()}
+            poly = fmpq_poly([coefficients.get(i, 0) for i in range(max(coefficients) + 1)])
+            factor = field.univariate(inverse_modulo(poly, generator.minimal), k)
+        top, bottom = field.reduce(top * factor), field.reduce(bottom * factor)
+    return top, bottom
+
+
+def _enclosure(poly: fmpq_mpoly, balls: list[arb]) -> arb:
+    # Arb's power of a ball around 0 is not finite, so the first power is left as it is.
+    terms = (
+        prod((x if e == 1 else x**e for x, e in zip(balls, monomial, strict=True) if e), start=arb(c))
+        for monomial, c in poly.terms()
+    )
+    return sum(terms, arb(0))
+
+
+def _sample_points(names: Iterable[str]) -> Iterator[dict[str, fmpq]]:
+    """Yield points in no special position, first in the unit cube, that depend only on each name."""
+    for k, (scale, shift) in enumerate([(1, 0), (fmpq(1, 16), 0), (8, 1), (-1, 0), (200, -100)] * 2):
+        yield {n: fmpq(zlib.crc32(f"{n} {k}".encode()) + 1, 2**32 + 15) * scale + shift for n in names}
+
+
+def _restore(field: Field, numerator: dict, denominator: dict) -> Element:
+    return Element(field, field.context.from_dict(numerator), field.context.from_dict(denominator))

@@ -1,0 +1,237 @@
+"""Signs, absolute values, powers, exponentials and logarithms of numbers, in normal form."""
+
+from collections.abc import Iterator
+from functools import reduce
+from math import prod
+from typing import Any
+
+import sympy
+from flint import ctx, fmpq, fmpq_mpoly
+
+from exactorder.algebra.evaluate import ball
+from exactorder.algebra.fields.algebraic import MAX_FIELD_DEGREE
+from exactorder.algebra.fields.element import Element, Number, fraction, total
+from exactorder.algebra.fields.field import Field
+from exactorder.algebra.fields.generators import Exponential, Generator, Kink, Opaque, Parameter
+from exactorder.algebra.fields.roots import from_root, is_algebraic, rational_square_root, to_root
+from exactorder.algebra.fields.writing import to_sympy
+from exactorder.errors import InvalidInput
+from exactorder.limits import MAX_DIGITS
+from exactorder.notation.sizes import MAX_EXPONENT
+from exactorder.render.numbers import short_text
+
+HALF = fmpq(1, 2)
+MAX_ROOT_INDEX = 32  # a higher root of a constant is opaque
+
+
+def is_constant(x: Number) -> bool:
+    """Return whether ``x`` depends on no parameter."""
+    return not isinstance(x, Element) or not x.names
+
+
+def sign(x: Number) -> int:
+    """Return the sign of a constant, or raise ``Undecided`` for an opaque one that cannot be told from 0."""
+    if not isinstance(x, Element):
+        return (x > 0) - (x < 0)
+    if x.names:
+        raise InvalidInput(f"A number is needed, but this one depends on {', '.join(sorted(x.names))}.")
+    return x.sign()
+
+
+def known_sign(x: Number) -> int:
+    """Return 1 if ``x >= 0`` and -1 if ``x <= 0`` by its coefficients and its symbols' assumptions, else 0."""
+    if not isinstance(x, Element) or not x.names:
+        return sign(x)
+    return _known_sign(x.numerator, x.field) * _known_sign(x.denominator, x.field)
+
+
+def _known_sign(poly: fmpq_mpoly, field: Field) -> int:
+    # exp(β) with β ≥ 0 is 1 plus something non-negative.
+    at_least_one = [isinstance(g, Exponential) and known_sign(g.argument) > 0 for g in field.generators]
+    result = _common_sign(poly, field)
+    if result or not any(at_least_one) or prod(d + 1 for d in poly.degrees()) > 10_000:
+        return result
+    shifted = (x + int(shift) for x, shift in zip(field.context.gens(), at_least_one, strict=True))
+    return _common_sign(poly.compose(*shifted), field)
+
+
+def _common_sign(poly: fmpq_mpoly, field: Field) -> int:
+    signs = {
+        prod((g.known_sign for g, e in zip(field.generators, monomial, strict=True) if e % 2), start=sign(c))
+        for monomial, c in poly.terms()
+    }
+    return signs.pop() if len(signs) == 1 else 0
+
+
+def _factored(x: Element) -> tuple[fmpq, list[tuple[Number, int]]]:
+    """Return a rational and irreducible polynomials with their powers, negative for the denominator's."""
+    x = x.shrunk()
+    (top, above), (bottom, below) = x.numerator.factor(), x.denominator.factor()
+    powers = [*above, *((poly, -times) for poly, times in below)]
+    return top / bottom, [(fraction(x.field, poly, x.field.one), int(times)) for poly, times in powers]
+
+
+def absolute(x: Number) -> Number:
+    """Return ``|x|``, with one kink for each irreducible factor whose sign is not known."""
+    if fixed := known_sign(x):
+        return x * fixed
+    if not isinstance(x, Element):
+        return x
+    rational, factors = _factored(x)
+    result = abs(rational)
+    for factor, times in factors:
+        if times % 2:  # an even power is left in the denominator, so that it holds no kink
+            fixed = known_sign(factor)
+            result *= factor * fixed if fixed else Element.of(Kink(factor.shrunk()))
+        result *= factor ** (times - times % 2)
+    return result
+
+
+def minimum(*numbers: Number) -> Number:
+    """Return the least, by ``min(x, y) = (x + y − |x − y|)/2``."""
+    return reduce(lambda x, y: (x + y - absolute(x - y)) / 2, numbers)
+
+
+def maximum(*numbers: Number) -> Number:
+    """Return the greatest."""
+    return -minimum(*(-x for x in numbers))
+
+
+def power(base: Number, exponent: Number) -> Number:
+    """Return ``base**exponent``. The base is not negative unless the exponent is an integer."""
+    if isinstance(exponent, fmpq) and exponent.q == 1:
+        _require_digits(base, exponent)
+        return base ** int(exponent.p)
+    if is_constant(base) and sign(base) < 0:
+        raise InvalidInput(f"A fractional power of {short_text(to_sympy(base))} is not a real number.")
+    if isinstance(exponent, Element):
+        return base if base == 1 else opaque(sympy.Pow, base, exponent)
+    return power(_root(base, int(exponent.q)), fmpq(exponent.p))
+
+
+def _require_digits(base: Number, exponent: fmpq) -> None:
+    if isinstance(base, fmpq) and (base.height_bits() - 1) * abs(exponent) > MAX_DIGITS * 10 // 3:
+        raise InvalidInput(f"A power has more than {MAX_DIGITS:,} digits, which is the limit.")
+
+
+def _root(x: Number, index: int) -> Number:
+    if isinstance(x, fmpq):
+        top, bottom = x.p.root(min(index, 2**31)), x.q.root(min(index, 2**31))
+        if fmpq(top, bottom) ** min(index, x.height_bits() + 1) == x and (
+            index <= x.height_bits() or x.q == 1
+        ):
+            return fmpq(top, bottom)
+        if index == 2:
+            return rational_square_root(x)
+    if is_algebraic(x):
+        degrees = [degree for _, degree, _ in x.shrunk().field.relations] if isinstance(x, Element) else []
+        if index <= MAX_ROOT_INDEX and index * prod(degrees) <= MAX_FIELD_DEGREE:
+            return from_root(to_root(x, index))
+        return opaque(sympy.Pow, x, fmpq(1, index))
+    return _symbolic_root(x, index)
+
+
+def _symbolic_root(x: Element, index: int) -> Number:
+    """Take the root of each factor that is positive, and one more of the product of the rest."""
+    rational, factors = _factored(x)
+    outside, inside = _root(abs(rational), index), fmpq(sign(rational))
+    for factor, times in factors:
+        fixed, generator = known_sign(factor), _as_generator(factor)
+        if isinstance(generator, Exponential):
+            outside *= exponential(generator.argument * generator.step * fmpq(times, index))
+        elif fixed and factor.names:
+            inside *= fixed ** (times % 2)
+            outside *= opaque(sympy.Pow, factor * fixed, fmpq(1, index)) ** times
+        elif index == 2:
+            outside *= absolute(factor ** (times // 2))
+            inside *= factor ** (times % 2)
+        else:
+            inside *= factor**times
+    if isinstance(inside, fmpq) and inside < 0:
+        raise InvalidInput(f"A fractional power of {short_text(to_sympy(x))} is not a real number.")
+    return outside * (inside if isinstance(inside, fmpq) else opaque(sympy.Pow, inside, fmpq(1, index)))
+
+
+def _as_generator(x: Number) -> Generator | None:
+    """Return the generator that ``x`` is, if it is one."""
+    if isinstance(x, Element) and x.denominator.is_one() and x.numerator in x.field.context.gens():
+        return x.generators[0]
+    return None
+
+
+def _terms(x: Number) -> Iterator[tuple[fmpq, Number]]:
+    """Split ``x`` into rational multiples of monomials, if its denominator is a monomial."""
+    if not isinstance(x, Element):
+        yield x, fmpq(1)
+    elif len(x.denominator) > 1:
+        yield fmpq(1), x
+    else:
+        for monomial, c in x.numerator.terms():
+            yield c, fraction(x.field, x.field.context.from_dict({monomial: 1}), x.denominator)
+
+
+def exponential(x: Number) -> Number:
+    """Return ``exp(x)``, as a product over the terms of ``x``."""
+    return prod((_exponential_term(c, monomial) for c, monomial in _terms(x) if c), start=fmpq(1))
+
+
+def _exponential_term(c: fmpq, monomial: Number) -> Number:
+    generator = _as_generator(monomial)
+    if isinstance(generator, Opaque) and generator.function is sympy.log:
+        return power(generator.operands[0], c)
+    if is_constant(monomial):
+        with ctx.workprec(64):
+            size = abs(c * (monomial.enclosure({}) if isinstance(monomial, Element) else monomial))
+            if size > int(MAX_EXPONENT):
+                raise InvalidInput(f"An exponential has more than {MAX_DIGITS:,} digits, which is the limit.")
+    if isinstance(monomial, Element) and not (
+        len(monomial.denominator) == 1 and all(isinstance(g, Parameter) for g in monomial.generators)
+    ):
+        return opaque(sympy.exp, monomial / c.q) ** int(c.p)
+    return Element.of(Exponential(monomial, abs(c))) ** sign(c)
+
+
+def logarithm(x: Number) -> Number:
+    """Return ``log(x)``. That of a small rational is split over primes, so that relations show."""
+    if is_constant(x) and sign(x) <= 0:
+        if not x:
+            raise ZeroDivisionError
+        raise InvalidInput(f"The logarithm of {short_text(to_sympy(x))} is not a real number.")
+    if isinstance(x, fmpq) and x.height_bits() <= 16:
+        powers = [*x.p.factor(), *((prime, -times) for prime, times in x.q.factor())]
+        return total([times * opaque(sympy.log, fmpq(prime)) for prime, times in powers])
+    if isinstance(x, Element) and len(x.numerator) == len(x.denominator) == 1:
+        rational, factors = _factored(x)
+        pairs = [(_as_generator(factor), times) for factor, times in factors]
+        terms = [g.argument * g.step * times for g, times in pairs if isinstance(g, Exponential)]
+        if len(terms) == len(pairs) and rational > 0:
+            return logarithm(rational) + total(terms)
+    return opaque(sympy.log, x)
+
+
+def opaque(function: Any, *operands: Number) -> Number:
+    """Return the value of a SymPy function that has no normal form here."""
+    arguments = [to_sympy(x) for x in operands]
+    expression = function(*arguments, evaluate=function not in (sympy.Pow, sympy.exp, sympy.log))
+    if expression.is_Rational:
+        return fmpq(expression.p, expression.q)
+    if expression.has(sympy.zoo, sympy.oo, -sympy.oo, sympy.nan):
+        raise ZeroDivisionError
+    if expression.is_number:
+        ball(expression, 64)  # raises unless it is real and has balls
+    return Element.of(Opaque(function, operands, expression))
+
+
+_FUNCTIONS: dict[Any, Any] = {
+    sympy.Abs: absolute,
+    sympy.Max: maximum,
+    sympy.Min: minimum,
+    sympy.Pow: power,
+    sympy.exp: exponential,
+    sympy.log: logarithm,
+}
+
+
+def apply(function: Any, *operands: Number) -> Number:
+    """Return the value of any SymPy function."""
+    return _FUNCTIONS[function](*operands) if function in _FUNCTIONS else opaque(function, *operands)

@@ -1,0 +1,81 @@
+"""From SymPy expressions to numbers."""
+
+from functools import lru_cache
+
+import sympy
+from flint import fmpq
+from sympy.core.function import AppliedUndef
+
+from exactorder.algebra.evaluate import ball
+from exactorder.algebra.fields.element import Element, Number, total
+from exactorder.algebra.fields.functions import apply, exponential, power
+from exactorder.algebra.fields.generators import Opaque, Parameter
+from exactorder.algebra.fields.roots import from_root
+from exactorder.algebra.floats import from_mpf
+from exactorder.algebra.roots import flint_polynomial, real_conjugates
+from exactorder.deadline import checkpoint
+from exactorder.errors import InvalidInput
+from exactorder.notation.sizes import require_power
+from exactorder.render.numbers import short_text
+
+_UNCHECKED_POWER = 4
+
+
+def from_sympy(expression: sympy.Basic) -> Number:
+    """Return the number that a real SymPy expression denotes. Division by 0 is a ``ZeroDivisionError``."""
+    if expression.is_Rational:
+        return fmpq(expression.p, expression.q)
+    if expression.is_Symbol:
+        return _parameter(expression)
+    if expression.is_Add:
+        checkpoint()
+        return total([from_sympy(term) for term in expression.args])
+    if expression.is_Mul:
+        product = from_sympy(expression.args[0])
+        for factor in expression.args[1:]:
+            product = from_sympy(factor) * product
+        return product
+    if expression.is_Float:
+        return from_mpf(expression._mpf_, expression._prec)
+    return _compound(expression)
+
+
+@lru_cache(maxsize=4096)
+def _parameter(symbol: sympy.Symbol) -> Element:
+    if not isinstance(symbol, sympy.Symbol) or symbol.is_real is False:
+        raise InvalidInput(f"{symbol} is not a real symbol. Parameters are real, such as sympy.Symbol('t').")
+    return Element.of(Parameter(symbol.name, frozenset([symbol])))
+
+
+@lru_cache(maxsize=4096)
+def _compound(expression: sympy.Basic) -> Number:
+    if expression.is_Pow:
+        base, exponent = expression.args
+        if base is sympy.E:
+            return exponential(from_sympy(exponent))
+        if not base.is_Atom and exponent.is_Rational and abs(exponent.p) <= _UNCHECKED_POWER * exponent.q:
+            return power(from_sympy(base), from_sympy(exponent))
+        require_power(base, exponent)
+        return power(from_sympy(base), from_sympy(exponent))
+    if isinstance(expression, sympy.CRootOf):
+        return _indexed_root(expression)
+    if expression is sympy.E:
+        return exponential(fmpq(1))
+    if expression is sympy.GoldenRatio:
+        return from_sympy(expression.rewrite(sympy.sqrt))
+    if isinstance(expression, sympy.NumberSymbol | sympy.RootSum) and not expression.free_symbols:
+        ball(expression, 64)  # raises unless it is real and has balls
+        return Element.of(Opaque(None, (), expression))
+    is_function = isinstance(expression, sympy.Function | sympy.Min | sympy.Max)
+    if is_function and not isinstance(expression, AppliedUndef | sympy.Piecewise):
+        return apply(expression.func, *map(from_sympy, expression.args))
+    raise InvalidInput(
+        f"{short_text(expression)} is not a finite real number, or a formula for one in real parameters."
+    )
+
+
+def _indexed_root(root: sympy.CRootOf) -> Number:
+    reals = real_conjugates(tuple(flint_polynomial(root.poly).coeffs()))
+    if root.index >= len(reals):
+        raise InvalidInput(f"{short_text(root)} is not a real number.")
+    return from_root(reals[root.index])

@@ -1,0 +1,175 @@
+"""From numbers to readable SymPy expressions."""
+
+from functools import cmp_to_key
+from typing import Any
+
+import sympy
+from flint import fmpq, fmpq_mpoly
+
+from exactorder.algebra.fields.element import Element, Number, fraction, rational_content
+from exactorder.algebra.fields.field import Field
+from exactorder.algebra.fields.generators import (
+    Algebraic,
+    Exponential,
+    Generator,
+    Kink,
+    Opaque,
+    Parameter,
+    Surd,
+)
+from exactorder.algebra.fields.roots import is_algebraic, to_root
+from exactorder.deadline import checkpoint
+from exactorder.render.numbers import short_latex, short_text
+
+PRINTABLE_BITS = 14_280  # Python refuses to print an integer of more than 4,300 digits
+MOST_TERMS_TO_FACTOR = 400
+MOST_DEGREE_TO_FACTOR = 100
+_CANONICAL = cmp_to_key(sympy.Basic.compare)
+
+
+class _Long:
+    """Prints as a marked decimal."""
+
+    __slots__ = ()
+
+    def _sympystr(self, printer: Any) -> str:
+        return short_text(self)
+
+    def _latex(self, printer: Any) -> str:
+        return short_latex(self)
+
+
+class LongRational(_Long, sympy.Rational):
+    """A ``Rational`` with more digits than Python prints. It equals the plain one, and hashes like it."""
+
+    __slots__ = ()
+
+    def __hash__(self) -> int:
+        return hash(sympy.Rational.from_coprime_ints(self.p, self.q))
+
+
+class LongInteger(_Long, sympy.Integer):
+    """An ``Integer`` with more digits than Python prints."""
+
+    __slots__ = ()
+
+
+def to_sympy(x: Number) -> sympy.Expr:
+    """Return ``x`` in the user's own symbols, factored where that is cheap and shorter."""
+    if not isinstance(x, Element):
+        p, q = int(x.numerator), int(x.denominator)
+        if p.bit_length() <= PRINTABLE_BITS and q.bit_length() <= PRINTABLE_BITS:
+            return sympy.Rational.from_coprime_ints(p, q)
+        return LongInteger(p) if q == 1 else LongRational.from_coprime_ints(p, q)
+    if is_algebraic(x) and any(isinstance(generator, Algebraic) for generator in x.generators):
+        return to_root(x).to_sympy()
+    return _Writer(x.field).number(x)
+
+
+class _Writer:
+    """Writes the numbers of one field, in that field's symbols."""
+
+    def __init__(self, field: Field) -> None:
+        self.field = field
+        self.values: dict[int, sympy.Expr] = {}
+        self.powers: dict[tuple[int, int], sympy.Expr] = {}
+
+    def number(self, x: Number) -> sympy.Expr:
+        if not isinstance(x, Element):
+            return to_sympy(x)
+        top, bottom = x.parts(self.field)
+        writer = _Writer(self.field)
+        for k, generator in enumerate(self.field.generators):
+            if isinstance(generator, Kink) and max(top.degrees()[k], bottom.degrees()[k]) > 0:
+                top, bottom = writer.restore_kink(k, generator, top, bottom)
+        return writer.quotient(top, bottom)
+
+    def restore_kink(self, k: int, kink: Kink, top: fmpq_mpoly, bottom: fmpq_mpoly) -> tuple:
+        """Write ``|p − q|`` as it is, as ``p + q − 2·Min(p, q)`` or as ``2·Max(p, q) − p − q``: the shortest."""
+        context = self.field.context
+        difference = kink.argument.parts(self.field)[0]
+        p = context.from_dict({monomial: c for monomial, c in difference.terms() if c > 0})
+        q, x = p - difference, context.gen(k)
+        forms = []
+        for function, image in ((sympy.Abs, x), (sympy.Min, p + q - 2 * x), (sympy.Max, 2 * x - p - q)):
+            images = [image if i == k else other for i, other in enumerate(context.gens())]
+            forms.append((function, top.compose(*images), bottom.compose(*images)))
+        function, top, bottom = min(forms, key=lambda form: len(form[1]) + len(form[2]))
+        sides = [difference] if function is sympy.Abs else [p, q]
+        arguments = [self.number(fraction(self.field, side, self.field.one)) for side in sides]
+        self.values[k] = function(*arguments, evaluate=False)
+        return top, bottom
+
+    def quotient(self, top: fmpq_mpoly, bottom: fmpq_mpoly) -> sympy.Expr:
+        (above, factors), (below, divisors) = _factors(top), _factors(bottom)
+        coefficient = above / below
+        powers = [*factors, *((poly, -times) for poly, times in divisors)]
+        sums = [(poly, times) for poly, times in powers if len(poly) > 1]
+        if len(sums) == 1 and self.reads_as_sum(sums[0], [poly for poly, _ in powers if len(poly) == 1]):
+            return self.polynomial(top / bottom.leading_coefficient(), bottom.monomial(0))
+        for i, (poly, times) in enumerate(powers):
+            # 1 − p reads better than −(p − 1).
+            if coefficient < 0 and times % 2 and min(poly.coeffs()) < 0:
+                coefficient, powers[i] = -coefficient, (-poly, times)
+        written = [self.polynomial(poly) ** times for poly, times in powers]
+        return sympy.Mul(to_sympy(coefficient), *written)
+
+    def reads_as_sum(self, factor: tuple[fmpq_mpoly, int], monomials: list[fmpq_mpoly]) -> bool:
+        """Return whether the only other factors are exponentials or square roots, as in ``1 − exp(−β)``."""
+        generators = [self.field.generators[poly.degrees().index(max(poly.degrees()))] for poly in monomials]
+        return factor[1] == 1 and all(isinstance(g, Exponential | Surd) for g in generators)
+
+    def polynomial(self, poly: fmpq_mpoly, divisor: tuple = ()) -> sympy.Expr:
+        """Return ``poly``, over a monomial. Where SymPy's flattening would only sort, it is skipped."""
+        checkpoint()
+        degrees = zip(self.field.generators, poly.degrees(), strict=True)
+        is_plain = not any(divisor) and all(isinstance(g, Parameter) for g, degree in degrees if degree > 0)
+        divisor = divisor or (0,) * len(self.field.generators)
+        terms = []
+        for monomial, c in poly.terms():
+            factors = [self.power(k, int(e - divisor[k])) for k, e in enumerate(monomial) if e != divisor[k]]
+            if not is_plain:
+                terms.append(sympy.Mul(to_sympy(c), *factors))
+            else:
+                factors.sort(key=_CANONICAL)
+                terms.append(sympy.Mul._from_args(factors if c == 1 else [to_sympy(c), *factors], True))
+        if not is_plain:
+            return sympy.Add(*terms)
+        constant = [terms.pop()] if terms[-1].is_Rational else []
+        return sympy.Add._from_args(constant + sorted(terms, key=_CANONICAL), True)
+
+    def power(self, k: int, exponent: int) -> sympy.Expr:
+        if (k, exponent) not in self.powers:
+            if k not in self.values:
+                self.values[k] = self.generator(self.field.generators[k])
+            self.powers[k, exponent] = self.values[k] ** exponent
+        return self.powers[k, exponent]
+
+    def generator(self, generator: Generator) -> sympy.Expr:
+        if isinstance(generator, Parameter):
+            return generator.symbol
+        if isinstance(generator, Exponential):
+            return sympy.exp(self.number(generator.argument * generator.step))
+        if isinstance(generator, Surd):
+            return sympy.sqrt(int(generator.radicand))
+        if isinstance(generator, Algebraic):
+            return generator.root.to_sympy()
+        assert isinstance(generator, Opaque)
+        return (
+            generator.function(*map(self.number, generator.operands))
+            if generator.operands
+            else generator.expression
+        )
+
+
+def _factors(poly: fmpq_mpoly) -> tuple[fmpq, list[tuple[fmpq_mpoly, int]]]:
+    """Return a rational, and polynomials with coprime integer coefficients with their powers."""
+    if len(poly) <= MOST_TERMS_TO_FACTOR and poly.total_degree() <= MOST_DEGREE_TO_FACTOR:
+        content, factors = poly.factor()
+        if sum(len(factor) for factor, _ in factors if len(factor) > 1) <= len(poly) + 2:
+            return content, [(factor, int(times)) for factor, times in factors]
+    monomial = poly.term_content()
+    factors = [(x, int(e)) for x, e in zip(poly.context().gens(), monomial.degrees(), strict=True) if e]
+    content = rational_content(poly)
+    rest = poly / monomial / content
+    return content, factors if rest.is_one() else [*factors, (rest, 1)]

@@ -1,0 +1,104 @@
+"""The exact number that a binary floating-point number stands for."""
+
+import math
+from typing import Any
+
+from flint import fmpq
+
+from exactorder.errors import InvalidInput
+from exactorder.limits import MAX_DIGITS
+from exactorder.notation.numerals import parse_rational
+
+DOUBLE_BITS = 53
+
+
+def from_float(value: float) -> fmpq:
+    """Return the short decimal or small fraction within a few ulps, else the shortest round-trip decimal.
+
+    >>> from_float(0.1 + 0.2), from_float(1 / 3), from_float(math.pi)
+    (3/10, 1/3, 3141592653589793/1000000000000000)
+    """
+    text = float.__repr__(value)
+    written = parse_rational(text)
+    if written is None:
+        raise InvalidInput(f"{text} is not a finite number.")
+    if len(text.partition("e")[0].replace(".", "").strip("-0")) <= short_digits(DOUBLE_BITS):
+        return written
+    return simple_neighbour(fmpq(*value.as_integer_ratio()), DOUBLE_BITS) or written
+
+
+def from_binary(value: fmpq, bits: int) -> fmpq:
+    """Do as ``from_float`` does, for the exact ``value`` of a float with a mantissa of ``bits`` bits.
+
+    >>> from_binary(fmpq(11184811, 2**25), 24)
+    1/3
+    """
+    if not value:
+        return value
+    half_ulp = ulp(value, bits) / 2
+    digits = short_digits(bits)
+    if abs((written := to_digits(value, digits)) - value) < half_ulp:
+        return written
+    if simple := simple_neighbour(value, bits):
+        return simple
+    digits = max(digits, int((bits - 1) * math.log10(2)))
+    while abs((written := to_digits(value, digits)) - value) >= half_ulp:
+        digits += 1
+    return written
+
+
+def from_mpf(parts: tuple[Any, ...], bits: int) -> fmpq:
+    """Do as ``from_float`` does, for the ``_mpf_`` of an mpmath or SymPy float of that precision."""
+    negative, mantissa, exponent, length = parts
+    if not mantissa and exponent:
+        raise InvalidInput("An infinity or nan is not a finite number.")
+    if abs(exponent) * math.log10(2) > MAX_DIGITS:
+        raise InvalidInput(
+            f"A float has more than {MAX_DIGITS:,} digits when written out, which is the limit."
+        )
+    return from_binary((-1) ** negative * int(mantissa) * fmpq(2) ** int(exponent), max(bits, length))
+
+
+def simple_neighbour(value: fmpq, bits: int) -> fmpq | None:
+    """Return the small fraction or short decimal within a few ulps of the non-zero ``value``, if any.
+
+    Both are so sparse that about one double in a hundred has such a neighbour by chance.
+    """
+    tolerance = bits // 6 * ulp(value, bits)
+    fraction = small_fraction(value, tolerance, max(2 ** (bits * 2 // 3 - 4), 16))
+    if fraction is not None:
+        return fraction
+    decimal = to_digits(value, short_digits(bits))
+    return decimal if abs(decimal - value) <= tolerance else None
+
+
+def small_fraction(value: fmpq, tolerance: fmpq, height: int) -> fmpq | None:
+    """Return the first convergent p/q of ``value`` within ``tolerance``, if it has ``|p|·q <= height``."""
+    top, bottom = abs(int(value.p)), int(value.q)
+    slack, scale = int(tolerance.p) * bottom, int(tolerance.q)
+    p, q, last_p, last_q = 1, 0, 0, 1
+    while True:
+        whole, rest = divmod(top, bottom)
+        p, q, last_p, last_q = whole * p + last_p, whole * q + last_q, p, q
+        if p * q > height:
+            return None
+        if rest * scale <= slack * q:  # |value − p/q| = rest / (q · denominator of value)
+            return fmpq(p if value > 0 else -p, q)
+        top, bottom = bottom, rest
+
+
+def short_digits(bits: int) -> int:
+    """Return the most significant digits of a short decimal: 12 for a double, 5 for a single."""
+    return max(bits * 23 // 100, 1)
+
+
+def ulp(value: fmpq, bits: int) -> fmpq:
+    """Return the spacing of the floats of that precision at ``value``, which is one of them."""
+    return fmpq(2) ** (value.p.bit_length() - value.q.bit_length() + 1 - bits)
+
+
+def to_digits(value: fmpq, digits: int) -> fmpq:
+    """Return the non-zero ``value`` rounded to that many significant decimal digits."""
+    leading = math.floor(math.log10(abs(int(value.p))) - math.log10(int(value.q)))
+    unit = fmpq(10) ** (leading + 1 - digits)
+    return (value / unit + fmpq(1, 2)).floor() * unit

@@ -1,0 +1,146 @@
+"""Exact numbers: ``fmpq`` for a rational, ``Element`` for anything else. Other layers import from here."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+from fractions import Fraction
+from functools import lru_cache
+from numbers import Rational, Real
+from typing import Any
+
+import sympy
+from flint import arb, ctx, fmpq, fmpz
+
+from exactorder.algebra.fields.element import Element, Number, total
+from exactorder.algebra.fields.functions import (
+    absolute,
+    exponential,
+    is_constant,
+    known_sign,
+    logarithm,
+    maximum,
+    minimum,
+    power,
+    sign,
+)
+from exactorder.algebra.fields.generators import Parameter
+from exactorder.algebra.fields.reading import from_sympy
+from exactorder.algebra.fields.roots import from_root, is_algebraic, to_root
+from exactorder.algebra.fields.substitution import derivative, substitute
+from exactorder.algebra.fields.writing import to_sympy
+from exactorder.algebra.floats import from_binary, from_float, from_mpf
+from exactorder.algebra.roots import RealRoot
+from exactorder.errors import InvalidInput
+from exactorder.notation.expressions import parse_expression
+from exactorder.notation.numerals import parse_rational, quoted
+from exactorder.render.numbers import short_text
+
+__all__ = [
+    "Element",
+    "Number",
+    "absolute",
+    "derivative",
+    "enclose",
+    "exact",
+    "exponential",
+    "is_algebraic",
+    "is_constant",
+    "known_sign",
+    "logarithm",
+    "maximum",
+    "minimum",
+    "parameters",
+    "power",
+    "sign",
+    "substitute",
+    "symbols_by_name",
+    "to_root",
+    "to_sympy",
+    "total",
+]
+
+
+def exact(value: Any) -> Number:
+    """Return any real scalar as an exact number. A float is the simple number that it stands for.
+
+    >>> exact("0.3"), exact(0.1 + 0.2), exact(Fraction(1, 3)), to_sympy(exact("p(1 - p) + p^2"))
+    (3/10, 3/10, 1/3, p)
+    """
+    kind = type(value)
+    if kind is Fraction:
+        return fmpq(value.numerator, value.denominator)
+    if kind is int:
+        return fmpq(value)
+    if kind is fmpq or kind is Element:
+        return value
+    if isinstance(value, str):
+        rational = parse_rational(value)
+        return _from_text(value) if rational is None else rational
+    if isinstance(value, sympy.Basic):
+        try:
+            return from_sympy(value)
+        except ZeroDivisionError:
+            raise InvalidInput(f"{short_text(value)} divides by zero.") from None
+    return from_float(value) if isinstance(value, float) else _from_other(value)
+
+
+@lru_cache(maxsize=4096)
+def _from_text(text: str) -> Number:
+    try:
+        return from_sympy(parse_expression(text))
+    except ZeroDivisionError:
+        raise InvalidInput(f"{quoted(text)} divides by zero.") from None
+
+
+def _from_other(value: Any) -> Number:
+    if isinstance(value, Rational | fmpz) and not isinstance(value, bool):
+        return fmpq(int(value.numerator), int(value.denominator))
+    if isinstance(value, RealRoot):
+        return from_root(value)
+    if isinstance(value, Decimal) and value.is_finite():
+        return exact(str(value))
+    if hasattr(value, "_mpf_"):
+        return from_mpf(value._mpf_, value.context.prec)
+    if isinstance(value, Real) and hasattr(value, "dtype"):
+        import numpy
+
+        if numpy.isfinite(value):
+            return from_binary(fmpq(*value.as_integer_ratio()), numpy.finfo(value.dtype).nmant + 1)
+    raise InvalidInput(
+        f"{quoted(short_text(value))} ({type(value).__name__}) is not a finite real number. "
+        "Give an integer, a fraction, a float, a SymPy expression or text."
+    )
+
+
+def enclose(x: Number, bits: int) -> arb:
+    """Return a ball around a constant, with a relative accuracy of ``bits``.
+
+    >>> enclose(exact("exp(1e-30) - 1"), 53).str(10, radius=False)
+    '1.000000000e-30'
+    """
+    sign(x)
+    working = bits + 16
+    while True:
+        with ctx.workprec(working):
+            value = x.enclosure({}) if isinstance(x, Element) else arb(x)
+        if value.is_finite() and value.rel_accuracy_bits() >= bits:
+            return value
+        working *= 2
+
+
+def parameters(numbers: Iterable[Number]) -> tuple[sympy.Symbol, ...]:
+    """Return the user's symbols that the numbers depend on, one for each name, sorted by name."""
+    return tuple(Parameter(name, symbols).symbol for name, symbols in symbols_by_name(numbers).items())
+
+
+def symbols_by_name(numbers: Iterable[Number]) -> dict[str, frozenset[sympy.Symbol]]:
+    """Return every symbol that was given under each name. A parameter takes the assumptions of them all."""
+    names: set[str] = set()
+    fields: dict[Any, set[str]] = {}
+    for x in numbers:
+        if type(x) is Element:
+            if x.field not in fields:
+                fields[x.field] = {g.name for g in x.field.generators if isinstance(g, Parameter)}
+            if not fields[x.field] <= names:
+                names |= x.names
+    found = [g for field in fields for g in field.generators if isinstance(g, Parameter)]
+    return {name: frozenset().union(*(g.symbols for g in found if g.name == name)) for name in sorted(names)}

@@ -1,0 +1,1 @@
+"""From text to exact expressions, by a grammar. Text is never evaluated."""
