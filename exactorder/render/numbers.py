@@ -151,7 +151,7 @@ def _decimal(constant: Any) -> str | None:
     real = rounded(constant, DIGITS)
     if real is None:
         return None
-    imaginary = isinstance(constant, sympy.Expr) and rounded(constant, DIGITS, imaginary=True)
+    imaginary = rounded(constant, DIGITS, imaginary=True)
     if not imaginary:
         return f"≈{decimal_text(real)}"
     return f"≈({decimal_text(real)} {'+-'[imaginary < 0]} {decimal_text(imaginary.copy_abs())}*I)"
