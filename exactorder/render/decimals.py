@@ -50,7 +50,8 @@ def _bounds(value: Any, bits: int, imaginary: bool) -> list[fmpq]:
     rough, fine = ([sympy.Rational(part) for part in number] for number in numbers)
     if abs(fine[imaginary]) * 2 ** (bits // 4) < abs(rough[imaginary]) < abs(fine[not imaginary]):
         return [fmpq(0)]  # noise, which shrinks as the precision grows
-    return [fmpq(number[imaginary].p, number[imaginary].q) for number in (rough, fine)]
+    margins = (1 - fmpq(1, 2**bits), 1 + fmpq(1, 2**bits))
+    return [fmpq(x[imaginary].p, x[imaginary].q) * margin for x in (rough, fine) for margin in margins]
 
 
 def _dyadic(mantissa: fmpz, exponent: int) -> fmpq:

@@ -7,6 +7,7 @@ label, or a tuple, list or dict of values. A decimal that stands for a longer va
 import re
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
+from itertools import accumulate, takewhile
 from typing import Any
 
 import sympy
@@ -54,7 +55,8 @@ def short_text(value: Any) -> str:
     value = _expression(value)
     if isinstance(value, Mapping | tuple | list):
         return _joined(value, short_text, _MOST_ITEMS)
-    text = printable(full_text(_shortened(value)))
+    value = _shortened(value)
+    text = printable(expression_text(value, _shortened) if isinstance(value, sympy.Basic) else str(value))
     if len(text) <= _LONGEST_TEXT:
         return text
     return f"{text[: _LONGEST_TEXT // 2]} … ({len(text):,} characters)"
@@ -70,23 +72,27 @@ def short_latex(value: Any) -> str:
     if isinstance(value, Mapping | tuple | list):
         return _joined(value, short_latex, _MOST_ITEMS, r",\allowbreak ", r"\ldots")
     value = _shortened(value)
-    if isinstance(value, sympy.Basic):
+    if isinstance(value, sympy.Expr):
         return _elided_latex(value, _LONGEST_LATEX)
+    if isinstance(value, sympy.Basic):  # a set or a condition, which breaks over lines at its connectives
+        fits = len(expression_text(value, _shortened)) <= 10 * _LONGEST_LATEX
+        return expression_latex(value, _shortened) if fits else _too_long(value)
     return rf"\text{{{latex_text(short_text(value))}}}"
 
 
-def _elided_latex(value: sympy.Basic, room: int) -> str:
+def _elided_latex(value: sympy.Expr, room: int) -> str:
     """Return the leading terms of each long sum, with dots for the rest."""
     if len(expression_text(value)) <= room or not value.args:
         return expression_latex(value)
-    if not isinstance(value, sympy.Expr):  # a set or a condition breaks over lines at its connectives
-        return expression_latex(value) if len(expression_text(value)) <= 10 * room else _too_long(value)
     numerator, denominator = sympy.fraction(value)
     if denominator != 1:
-        return rf"\frac{{{_elided_latex(numerator, room // 2)}}}{{{_elided_latex(denominator, room // 2)}}}"
+        return rf"\frac{{{_elided_latex(numerator, room)}}}{{{_elided_latex(denominator, room)}}}"
     if not value.is_Add:
         return _too_long(value)
-    return _elided_latex(value.as_ordered_terms()[0], room // 2) + r" + \cdots"
+    terms = value.as_ordered_terms()
+    lengths = accumulate(len(expression_text(term)) + 3 for term in terms)
+    fitting = sum(1 for _ in takewhile(lambda length: length < room, lengths))
+    return _elided_latex(sympy.Add(*terms[: max(fitting, 1)]), room) + r" + \cdots"
 
 
 def _too_long(value: sympy.Basic) -> str:
@@ -124,7 +130,7 @@ def _shortened(value: Any) -> Any:
         is_surd = hasattr(value, "minimal") and value.minimal().degree() <= 2
         text = None if is_surd else _decimal(value)
         return _Decimal(text) if text else _shortened(value.to_sympy())
-    if not isinstance(value, sympy.Basic):
+    if not isinstance(value, sympy.Expr):
         return value
     decimals, operands = {}, set()
     parts = sympy.preorder_traversal(value)
@@ -135,10 +141,7 @@ def _shortened(value: Any) -> Any:
                 decimals[part] = _Decimal(f"({text})" if part in operands else text)
         elif isinstance(part, sympy.Add | sympy.Mul | sympy.Pow):
             operands.update(part.args)
-    if not decimals:
-        return value
-    with sympy.evaluate(False):
-        return value.xreplace(decimals)
+    return value.xreplace(decimals)
 
 
 def _is_long(constant: sympy.Expr) -> bool:
