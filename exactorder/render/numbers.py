@@ -21,7 +21,8 @@ DIGITS = 10
 _LONGEST_NUMBER = 32  # characters
 _LONGEST_CONSTANT = 60
 _LONGEST_TEXT = 400
-_LONGEST_LATEX = 120
+_LONGEST_LATEX = 240
+_WIDEST_FRACTION = 60
 _MOST_ITEMS = 12
 _ROOTS = (sympy.CRootOf, sympy.RootSum)
 
@@ -62,8 +63,8 @@ def short_text(value: Any) -> str:
     return f"{text[: _LONGEST_TEXT // 2]} … ({len(text):,} characters)"
 
 
-def short_latex(value: Any) -> str:
-    r"""Return ``short_text(value)`` for LaTeX's mathematics mode.
+def short_latex(value: Any, room: int = _LONGEST_LATEX) -> str:
+    r"""Return ``short_text(value)`` for LaTeX's mathematics mode, with sums cut at ``room`` characters.
 
     >>> print(short_latex(Fraction(2, 3)), short_latex(Fraction(1, 7**99)))
     \frac{2}{3} {\approx}2.164183286 \cdot 10^{-84}
@@ -73,20 +74,22 @@ def short_latex(value: Any) -> str:
         return _joined(value, short_latex, _MOST_ITEMS, r",\allowbreak ", r"\ldots")
     value = _shortened(value)
     if isinstance(value, sympy.Expr):
-        return _elided_latex(value, _LONGEST_LATEX)
+        return _elided_latex(value, room)
     if isinstance(value, sympy.Basic):  # a set or a condition, which breaks over lines at its connectives
-        fits = len(expression_text(value, _shortened)) <= 10 * _LONGEST_LATEX
+        fits = len(expression_text(value, _shortened)) <= 5 * room
         return expression_latex(value, _shortened) if fits else _too_long(value)
     return rf"\text{{{latex_text(short_text(value))}}}"
 
 
 def _elided_latex(value: sympy.Expr, room: int) -> str:
     """Return the leading terms of each long sum, with dots for the rest."""
-    if len(expression_text(value)) <= room or not value.args:
+    parts = sympy.fraction(value)
+    longest = max(len(expression_text(part)) for part in parts)
+    if parts[1] != 1 and longest > min(room, _WIDEST_FRACTION):
+        form = r"\frac{{{}}}{{{}}}" if room <= _WIDEST_FRACTION else "({}) / ({})"  # which a line may break
+        return form.format(*(_elided_latex(part, room) for part in parts))
+    if longest <= room or not value.args:
         return expression_latex(value)
-    numerator, denominator = sympy.fraction(value)
-    if denominator != 1:
-        return rf"\frac{{{_elided_latex(numerator, room)}}}{{{_elided_latex(denominator, room)}}}"
     if not value.is_Add:
         return _too_long(value)
     terms = value.as_ordered_terms()

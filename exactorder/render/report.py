@@ -122,12 +122,13 @@ def matrix_latex(rows: Sequence[Sequence[Any]]) -> str:
     1 & 0
     \end{pmatrix}
     """
-    for side in range(_MATRIX_SIDE, 2, -1):
+    for side in range(_MATRIX_SIDE, 3, -1):
         shown = [row and _elided(row, side, None) for row in _elided(rows, side, None)]
         if sum(_natural_widths([row for row in shown if row])) <= _PAPER_WIDTH:
             break
+    room = 2 * _PAPER_WIDTH // len(shown)  # text takes about twice the characters of print
     lines = [
-        [r"\cdots" if entry is None else short_latex(entry) for entry in row]
+        [r"\cdots" if entry is None else short_latex(entry, room) for entry in row]
         if row
         else [r"\ddots" if entry is None else r"\vdots" for entry in shown[0]]
         for row in shown
@@ -177,8 +178,10 @@ def _natural_widths(table: Sequence[Sequence[Any]]) -> list[int]:
 
 def _paper_width(cell: Any) -> int:
     text = _cell_text(cell)
-    stacked = not isinstance(cell, str) and text.count("/") == 1
-    return max(map(len, text.split("/"))) if stacked else len(text)
+    if isinstance(cell, str | tuple):
+        return len(text)
+    text = text.replace("*", "")
+    return max(map(len, text.split("/"))) if text.count("/") == 1 else len(text)
 
 
 def _alignment(table: Sequence[Sequence[Any]]) -> str:
