@@ -1,22 +1,10 @@
 """The non-real roots of integer polynomials: enclosures, exact comparisons, and SymPy's numbering."""
 
-from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from itertools import count
 
 from flint import acb, arb, ctx, fmpq, fmpq_poly, fmpz_poly
 
-from exactorder.algebra.roots import Coefficients, real_conjugates, real_roots
-from exactorder.deadline import checkpoint
-
-START_BITS = 53
-
-
-def precisions(start: int = START_BITS) -> Iterator[int]:
-    """Yield precisions that double without end, and check the deadline at each."""
-    for doublings in count():
-        checkpoint()
-        yield start << doublings
+from exactorder.algebra.roots import START_BITS, Coefficients, precisions, real_conjugates, real_roots
 
 
 class UpperRoots:
@@ -24,14 +12,18 @@ class UpperRoots:
 
     def __init__(self, poly: fmpz_poly) -> None:
         self.poly = poly
-        self._known = (START_BITS, self._enclose(START_BITS))
+        roots = self._enclose(START_BITS)
+        self._known = (START_BITS, [root for root in roots if root.imag > 0])
+        reals = [(z.real.mid().fmpq(), z.real.rad().fmpq()) for z in roots if z.imag.is_zero()]
+        self.real_intervals = sorted((middle - radius, middle + radius) for middle, radius in reals)
+        self._sides: dict[tuple[fmpq, bool], list[int]] = {}
 
     def __len__(self) -> int:
         return len(self._known[1])
 
     def _enclose(self, bits: int) -> list[acb]:
         with ctx.workprec(bits):
-            return [root for root, _ in self.poly.complex_roots() if root.imag > 0]
+            return [root for root, _ in self.poly.complex_roots()]
 
     def balls(self, bits: int) -> list[acb]:
         """Return disjoint enclosures, accurate to at least ``bits`` of the modulus."""
@@ -39,15 +31,26 @@ class UpperRoots:
         if bits <= known_bits:
             return old
         for working in precisions(bits):
-            new = self._enclose(working)
+            new = [root for root in self._enclose(working) if root.imag > 0]
             matches = [[root for root in new if root.overlaps(ball)] for ball in old]
             if all(len(match) == 1 for match in matches):
                 break
         self._known = (working, [match[0] for match in matches])
         return self._known[1]
 
+    def ball(self, position: int, is_upper: bool, bits: int) -> acb:
+        """Return an enclosure of one root or of its conjugate. A real part that is zero is exactly so."""
+        root = self.balls(bits)[position]
+        real = root.real if self.sides(fmpq(0))[position] else arb(0)
+        return acb(real, root.imag if is_upper else root.imag.neg(exact=True))
+
     def sides(self, level: fmpq, imaginary: bool = False) -> list[int]:
         """Return the sign of ``Re z - level``, or of ``Im z - level``, for each root z."""
+        if (level, imaginary) not in self._sides:
+            self._sides[level, imaginary] = self._find_sides(level, imaginary)
+        return self._sides[level, imaginary]
+
+    def _find_sides(self, level: fmpq, imaginary: bool) -> list[int]:
         on_line = None
         for bits in precisions():
             with ctx.workprec(2 * bits):
@@ -110,7 +113,4 @@ def indexed_ball(minimal: Coefficients, index: int, bits: int) -> acb:
         return acb(reals[index].ball(bits))
     pair, is_upper = divmod(index - len(reals), 2)
     roots = upper_roots(minimal)
-    position = roots.sympy_order[pair]
-    root = roots.balls(bits)[position]
-    real = root.real if roots.sides(fmpq(0))[position] else arb(0)
-    return acb(real, root.imag if is_upper else root.imag.neg(exact=True))
+    return roots.ball(roots.sympy_order[pair], bool(is_upper), bits)

@@ -9,11 +9,11 @@ from typing import Any
 
 import mpmath
 import sympy
-from flint import acb, arb, ctx, fmpq, fmpz
+from flint import acb, acb_poly, arb, ctx, fmpq, fmpz
 from mpmath.libmp import from_man_exp
 
-from exactorder.algebra.complex_roots import indexed_ball, precisions
-from exactorder.algebra.roots import flint_polynomial
+from exactorder.algebra.complex_roots import indexed_ball
+from exactorder.algebra.roots import flint_polynomial, precisions
 from exactorder.errors import InvalidInput, Undecided
 from exactorder.limits import MAX_DIGITS
 
@@ -90,9 +90,18 @@ def _enclose_node(expr: sympy.Expr, known: dict[sympy.Expr, acb]) -> acb | arb:
 def _enclose_root_sum(expr: sympy.RootSum, known: dict[sympy.Expr, acb]) -> acb | arb:
     (variable,), term = expr.fun.variables, expr.fun.expr
     outer = {symbol: value for symbol, value in known.items() if symbol.is_Symbol}
-    roots = flint_polynomial(expr.poly).complex_roots()
+    coefficients = expr.poly.all_coeffs()[::-1]
+    if all(c.is_Rational for c in coefficients):
+        roots = flint_polynomial(expr.poly).complex_roots()
+    else:
+        try:
+            poly = acb_poly([_enclose(c, known) for c in coefficients])
+            roots = [(root, 1) for root in poly.roots(tol=arb((1, -ctx.prec // 2)), maxprec=4 * ctx.prec)]
+        except ValueError:  # the coefficients are too wide yet to tell the roots apart
+            return acb(arb.nan(), arb.nan())
     total = sum(times * _enclose(term, {**outer, variable: root}) for root, times in roots)
-    return total.real if not outer and _commutes_with_conjugation(term, variable) else total
+    is_real = not outer and all(_commutes_with_conjugation(part, variable) for part in (term, *coefficients))
+    return total.real if is_real else total
 
 
 def _commutes_with_conjugation(term: sympy.Expr, variable: sympy.Symbol) -> bool:
@@ -122,7 +131,7 @@ def evaluate(value: Any, digits: int = 15) -> Any:
         return {key: evaluate(item, digits) for key, item in value.items()}
     bits = ceil(int(digits) * log2(10)) + GUARD_BITS
     if hasattr(value, "enclosures"):  # a spectrum, which need not build its SymPy numbers for this
-        return tuple(_to_mpmath(z, bits) for z in value.enclosures(bits))
+        return tuple(to_mpmath(z, bits) for z in value.enclosures(bits))
     if isinstance(value, Sequence | sympy.Tuple) and not isinstance(value, str | bytes):
         return tuple(evaluate(item, digits) for item in value)
     if isinstance(value, Rational | fmpq | fmpz) and not isinstance(value, bool):
@@ -135,7 +144,7 @@ def evaluate(value: Any, digits: int = 15) -> Any:
         return mpmath.inf if value > 0 else -mpmath.inf
     if value.has(sympy.nan, sympy.zoo):
         raise InvalidInput("The value is undefined: it was taken at a pole. Substitute another point.")
-    return _to_mpmath(accurate_ball(value, bits), bits)
+    return to_mpmath(accurate_ball(value, bits), bits)
 
 
 def accurate_ball(expr: sympy.Expr, bits: int) -> acb:
@@ -206,7 +215,8 @@ def _heights(expr: sympy.Expr, radicals: set[sympy.Expr]) -> tuple[int, int] | N
     return (sum(tops) if expr.is_Mul else max(tops) + sum(bottoms) + len(tops)), sum(bottoms)
 
 
-def _to_mpmath(value: acb, bits: int) -> mpmath.mpf | mpmath.mpc:
+def to_mpmath(value: acb, bits: int) -> mpmath.mpf | mpmath.mpc:
+    """Return the midpoint, rounded to ``bits``. It is real if the imaginary part is exactly 0."""
     real, imag = (
         from_man_exp(*map(int, part.mid().man_exp()), bits, "n") for part in (value.real, value.imag)
     )

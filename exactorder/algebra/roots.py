@@ -1,6 +1,6 @@
 """Real algebraic numbers, as roots of integer polynomials in isolating intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, total_ordering
 from itertools import count
 from typing import Any
@@ -12,6 +12,15 @@ from exactorder.algebra.isolation import confirm_hints, isolate, root_bound, sig
 from exactorder.deadline import checkpoint
 
 Coefficients = tuple[fmpz, ...]  # a polynomial as a cache key, since FLINT's do not hash
+
+START_BITS = 112  # enough to print a number
+
+
+def precisions(start: int = START_BITS) -> Iterator[int]:
+    """Yield precisions that double without end, and check the deadline at each."""
+    for doublings in count():
+        checkpoint()
+        yield start << doublings
 
 
 @total_ordering
@@ -85,7 +94,7 @@ class RealRoot:
         """Shrink the interval until its ends agree to ``bits`` significant bits."""
         if self._compare_rational(fmpq(0)) == 0:
             return
-        for extra in (2**k for k in count()):
+        for extra in precisions(1):
             near, far = sorted(map(abs, self._interval))
             if far - near <= near / 2**bits:
                 return
@@ -96,6 +105,11 @@ class RealRoot:
         self.narrow(bits)
         with ctx.workprec(bits + 8):
             return arb(self.low).union(arb(self.high))
+
+    def affine(self, scale: fmpq, shift: fmpq) -> "RealRoot":
+        """Return ``scale * self + shift``, for a non-zero ``scale``."""
+        image = fmpq_poly(self.poly)(fmpq_poly([-shift, 1]) / scale).numer()
+        return RealRoot(image // image.content(), *sorted(scale * end + shift for end in self._interval))
 
     def minimal(self) -> fmpz_poly:
         """Return the minimal polynomial: primitive, with a positive leading coefficient."""
@@ -111,13 +125,12 @@ class RealRoot:
         poly = fmpq_poly(poly).numer()
         if self.is_rational:
             return sign_at(poly, self.low)
-        for bits in (32 << k for k in count()):
-            checkpoint()
+        for bits in precisions():
             with ctx.workprec(2 * bits):
                 value = arb_poly(poly)(self.ball(bits))
             if value > 0 or value < 0:
                 break
-            if bits == 32 and self._is_root_of_factor(self.poly.gcd(poly)):
+            if bits == START_BITS and self._is_root_of_factor(self.poly.gcd(poly)):
                 return 0
         return 1 if value > 0 else -1
 
@@ -128,7 +141,7 @@ class RealRoot:
             return self._compare_rational(other.low)
         if self.is_rational:
             return -other._compare_rational(self.low)
-        for bits in (2**k for k in count()):
+        for bits in precisions(1):
             low, high = max(self.low, other.low), min(self.high, other.high)
             if low >= high:
                 break
@@ -209,6 +222,25 @@ def real_roots(
     return sorted(root for root in roots if (low is None or root >= low) and (high is None or root <= high))
 
 
+def locate(poly: fmpz_poly, enclose: Callable[[int], arb]) -> RealRoot:
+    """Return the number that ``enclose(bits)`` closes in on, given that it is a root of ``poly``."""
+    rationals, rest = split_rational_roots(poly // poly.gcd(poly.derivative()))
+    precision = precisions()
+    while True:
+        bits = next(precision)
+        with ctx.workprec(2 * bits):
+            ball = enclose(bits)
+            if not ball.is_finite():
+                continue
+            low, high = ball.lower().fmpq(), ball.upper().fmpq()
+            hull = arb(low).union(arb(high))
+            inside = [root for root in rationals if low <= root <= high]
+            if len(inside) == 1 and not arb_poly(rest)(hull).contains(0):
+                return RealRoot.of(inside[0])
+            if not inside and not arb_poly(rest.derivative())(hull).contains(0):
+                return RealRoot(rest, low, high)
+
+
 def rational_between(a: RealRoot | fmpq | None, b: RealRoot | fmpq | None) -> fmpq:
     """Return the simplest rational strictly between ``a < b``. ``None`` is no bound.
 
@@ -217,7 +249,7 @@ def rational_between(a: RealRoot | fmpq | None, b: RealRoot | fmpq | None) -> fm
     """
     lower, upper = (None if end is None else RealRoot.of(end) for end in (a, b))
     assert lower is None or upper is None or lower < upper
-    for bits in (2**k for k in count()):
+    for bits in precisions(1):
         point = _simplest(lower and lower.low, upper and upper.high)
         if (lower is None or lower < point) and (upper is None or point < upper):
             break

@@ -1,0 +1,121 @@
+"""Closed forms of ``uᵀ exp(sA) v`` and ``uᵀ coth(sA) v``, from the poles of the resolvent."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import sympy
+from flint import fmpq
+
+from exactorder.algebra.evaluate import accurate_ball, to_mpmath
+from exactorder.algebra.numbers import Number, known_sign, to_sympy, total
+from exactorder.algebra.polynomials import Polynomial
+from exactorder.algebra.resolvent import Pole
+from exactorder.algebra.vector import ONE
+from exactorder.deadline import checkpoint
+
+X = Polynomial([0, 1])
+_ROOT = sympy.Dummy("z")
+Pair = tuple[sympy.Expr, sympy.Expr]
+
+
+class Function(NamedTuple):
+    """A function T with ``T' = slope(T)``. ``parts(a, b)`` are the real and imaginary parts of ``T(a + ib)``."""
+
+    value: Callable[[sympy.Expr], sympy.Expr]
+    parts: Callable[[sympy.Expr, sympy.Expr], Pair]
+    slope: Polynomial
+
+    def taylor(self) -> Iterator[Polynomial]:
+        """Yield ``T⁽ʲ⁾/j!`` for j = 0, 1, …, as polynomials in T."""
+        poly, j = X, 0
+        while True:
+            yield poly
+            j += 1
+            poly = poly.derivative() * self.slope * fmpq(1, j)
+
+
+def _coth(x: sympy.Expr) -> sympy.Expr:
+    growth = sympy.exp(2 * x)
+    return (growth + 1) / (growth - 1) if growth.is_Rational else sympy.coth(x)
+
+
+def _coth_parts(a: sympy.Expr, b: sympy.Expr) -> Pair:
+    # The usual cosh 2a − cos 2b cancels when both are small.
+    size = 2 * (sympy.sinh(a) ** 2 + sympy.sin(b) ** 2)
+    return sympy.sinh(2 * a) / size, -sympy.sin(2 * b) / size
+
+
+EXP = Function(sympy.exp, lambda a, b: (sympy.exp(a) * sympy.cos(b), sympy.exp(a) * sympy.sin(b)), X)
+COTH = Function(_coth, _coth_parts, Polynomial([1, 0, -1]))
+
+
+class ConjugateSum(sympy.RootSum):
+    """A ``RootSum`` that ``sympy.N`` evaluates rigorously. SymPy's own ignores cancellation."""
+
+    __slots__ = ()
+
+    @property
+    def is_number(self) -> bool:
+        return not self.free_symbols
+
+    def _eval_evalf(self, prec: int) -> sympy.Expr:
+        if self.free_symbols:
+            return self
+        value = to_mpmath(accurate_ball(self, prec + 8), prec)
+        return sympy.Expr._from_mpmath(value, prec)
+
+
+def closed_form(poles: Sequence[Pole], function: Function, scale: Number) -> sympy.Expr:
+    """Return ``uᵀ T(scale·A) v = Σ_λ Σ_j c_j(λ) scale^j T⁽ʲ⁾(scale·λ)/j!``, where ``c_j`` are the poles' terms."""
+    terms = []
+    for pole in poles:
+        checkpoint()
+        for j, (numerator, taylor) in enumerate(zip(pole.numerators, function.taylor(), strict=False)):
+            if numerator:
+                weight = _sum_over_roots(pole, numerator, taylor, function, scale)
+                terms.append(to_sympy(scale) ** j * weight)
+    return sympy.Add(*terms)
+
+
+def _sum_over_roots(
+    pole: Pole, numerator: Polynomial, taylor: Polynomial, function: Function, scale: Number
+) -> sympy.Expr:
+    factor, s = pole.factor, to_sympy(scale)
+    if factor.degree == 1:
+        return to_sympy(numerator[0]) * taylor.to_sympy(function.value(to_sympy(-factor[0] * scale)))
+    if factor.degree > 2:
+        term = numerator.to_sympy(_ROOT) / pole.denominator.to_sympy(_ROOT)
+        term *= taylor.to_sympy(function.value(s * _ROOT))
+        return ConjugateSum._new(sympy.PurePoly(factor.to_sympy(_ROOT), _ROOT), sympy.Lambda(_ROOT, term))
+    middle = -factor[1] / 2
+    square = middle**2 - factor[0]
+    centre, mean, slope = to_sympy(middle), to_sympy(numerator(middle)), to_sympy(numerator[1])
+    if known_sign(square) >= 0:
+        offsets = (side * sympy.sqrt(to_sympy(square)) for side in (1, -1))
+        return sum((mean + slope * d) * taylor.to_sympy(function.value(s * (centre + d))) for d in offsets)
+    height = sympy.sqrt(to_sympy(-square))
+    real, imag = _at_pair(taylor, function.parts(s * centre, s * height))
+    return 2 * mean * real - 2 * slope * height * imag
+
+
+def _at_pair(poly: Polynomial, point: Pair) -> Pair:
+    (x, y), real, imag = point, sympy.S.Zero, sympy.S.Zero
+    for coefficient in reversed(poly.coefficients):
+        real, imag = real * x - imag * y + to_sympy(coefficient), real * y + imag * x
+    return real, imag
+
+
+def coth_limit(poles: Sequence[Pole]) -> Number:
+    """Return the limit of ``s·closed_form(poles, COTH, s)`` as s → 0. No pole is at 0.
+
+    As ``s·coth(sλ) → 1/λ``, each polynomial in coth leaves its leading term. What remains is a
+    rational function of λ, whose sum over conjugates is a trace.
+    """
+    limits = []
+    for factor, numerators, denominator in poles:
+        for numerator, taylor in zip(numerators, COTH.taylor(), strict=False):
+            if numerator:
+                power = Polynomial([*[0] * taylor.degree, ONE])
+                term = numerator * taylor[taylor.degree] * (denominator * power % factor).inverse(factor)
+                limits.append((term * factor.derivative() % factor)[factor.degree - 1])
+    return total(limits)

@@ -1,0 +1,224 @@
+"""All the roots of a polynomial over any field, exactly and in order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cmp_to_key
+from typing import NamedTuple, TypeAlias
+
+import sympy
+from flint import acb, acb_poly, arb, ctx, fmpq, fmpz_poly
+
+from exactorder.algebra.complex_roots import upper_roots
+from exactorder.algebra.nonreal import NonrealRoot, Part
+from exactorder.algebra.numbers import (
+    Number,
+    absolute,
+    enclose,
+    exact,
+    is_algebraic,
+    is_constant,
+    parameters,
+    power,
+    sign,
+    substitute,
+    to_sympy,
+)
+from exactorder.algebra.polynomials import Polynomial
+from exactorder.algebra.roots import START_BITS, RealRoot, indexed_root, precisions, real_roots
+from exactorder.algebra.vector import ZERO
+from exactorder.errors import Undecided
+
+TIE_BITS = 2**10  # enclosures that still overlap at this precision are tested for equality
+HALF = fmpq(1, 2)
+
+
+class Conjugate(RealRoot):
+    """An irrational real root whose polynomial is minimal, and whose index as a ``CRootOf`` is known."""
+
+    __slots__ = ("index",)
+
+    def __init__(self, poly: fmpz_poly, low: fmpq, high: fmpq, index: int) -> None:
+        super().__init__(poly, low, high)
+        self.index = index
+
+    def minimal(self) -> fmpz_poly:
+        return self.poly
+
+    def to_sympy(self) -> sympy.Expr:
+        return indexed_root(tuple(self.poly.coeffs()), self.index)
+
+
+@dataclass(frozen=True)
+class Formula:
+    """``centre + side·√square``, for numbers that hold parameters or transcendental constants."""
+
+    centre: Number
+    square: Number = ZERO
+    side: int = 0
+
+    @property
+    def is_constant(self) -> bool:
+        return is_constant(self.centre) and is_constant(self.square)
+
+    @property
+    def is_nonreal(self) -> bool:
+        return is_constant(self.square) and sign(self.square) < 0
+
+    def at(self, point: Mapping[str, Number]) -> Formula:
+        return Formula(substitute(self.centre, point), substitute(self.square, point), self.side)
+
+    def to_number(self) -> Number:
+        return self.centre + self.side * power(self.square, HALF)
+
+    def to_sympy(self) -> sympy.Expr:
+        if self.is_nonreal:
+            return to_sympy(self.centre) + self.side * sympy.I * sympy.sqrt(to_sympy(-self.square))
+        return to_sympy(self.centre) + self.side * sympy.sqrt(to_sympy(self.square))
+
+    def real_part(self) -> Formula:
+        return Formula(self.centre) if self.is_nonreal else self
+
+    def modulus(self) -> Formula:
+        if self.is_nonreal:
+            return Formula(ZERO, self.centre**2 - self.square, 1)
+        if not self.side:
+            return Formula(absolute(self.centre))
+        flip = sign(self.to_number())
+        return Formula(flip * self.centre, self.square, flip * self.side)
+
+
+Root: TypeAlias = RealRoot | NonrealRoot | Formula
+Real: TypeAlias = RealRoot | Part | Formula
+
+
+class Eigenvalue(NamedTuple):
+    value: Root
+    multiplicity: int
+    factor: Polynomial  # monic and square-free, with this value among its roots
+
+
+def eigenvalues(
+    poly: Polynomial, hints: Sequence[float] | None = None, point: Mapping[str, Number] | None = None
+) -> list[Eigenvalue]:
+    """Return the distinct roots, descending by real part and then by imaginary part.
+
+    ``hints`` says that the roots are all real, and holds any guesses at them. Formulas in parameters are
+    in their order at ``point``.
+    """
+    found = [
+        Eigenvalue(root, multiplicity, factor)
+        for factor, multiplicity in poly.factors()
+        for root in factor_roots(factor, hints)[::-1]
+    ]
+    values = [x.value.at(point or {}) if isinstance(x.value, Formula) else x.value for x in found]
+    by_real_part = cmp_to_key(compare)
+    keys = [(by_real_part(real_part(z)), cmp_to_key(_compare_heights)(z)) for z in values]
+    return [found[k] for k in sorted(range(len(found)), key=keys.__getitem__, reverse=True)]
+
+
+def factor_roots(factor: Polynomial, hints: Sequence[float] | None = None) -> Sequence[Root]:
+    """Return the roots of a monic square-free factor, in radicals unless its coefficients are algebraic."""
+    if factor.is_rational:
+        return _irreducible_roots(factor.integers(), hints)
+    if factor.degree == 1:
+        return [Formula(-factor[0])]
+    if all(map(is_algebraic, factor.coefficients)):
+        return _algebraic_roots(factor)
+    if factor.degree == 2:
+        return [Formula(-factor[1] / 2, factor[1] ** 2 / 4 - factor[0], side) for side in (-1, 1)]
+    names = ", ".join(symbol.name for symbol in parameters(factor.coefficients))
+    raise Undecided(
+        f"The eigenvalues are roots of an irreducible polynomial of degree {factor.degree} in "
+        f"{names or 'transcendental constants'}, and formulas stop at degree 2. "
+        + ("Substitute numbers with subs first." if names else "Give the entries as fractions instead.")
+    )
+
+
+def _irreducible_roots(
+    poly: fmpz_poly, hints: Sequence[float] | None = None
+) -> Sequence[RealRoot | NonrealRoot]:
+    if poly.degree() == 1:
+        return [RealRoot.of(fmpq(-poly[0], poly[1]))]
+    minimal = tuple(poly.coeffs())
+    if hints is None:
+        intervals = upper_roots(minimal).real_intervals
+    else:
+        useful = hints if 4 * poly.degree() > len(hints) else ()
+        intervals = [(root.low, root.high) for root in real_roots(poly, hints=useful)]
+    reals = [Conjugate(poly, low, high, index) for index, (low, high) in enumerate(intervals)]
+    pairs = range((poly.degree() - len(reals)) // 2)
+    return [*reals, *(NonrealRoot(minimal, k, is_upper) for k in pairs for is_upper in (False, True))]
+
+
+def _algebraic_roots(factor: Polynomial) -> list[RealRoot | NonrealRoot]:
+    """Discard roots of the norm at which ``factor`` is not zero, until only its own are left."""
+    roots = [root for part, _ in factor.norm().factor()[1] for root in _irreducible_roots(part)]
+    for bits in precisions():
+        with ctx.workprec(bits):
+            enclosure = acb_poly([enclose(c, bits) for c in factor.coefficients])
+            roots = [root for root in roots if enclosure(acb(root.ball(bits))).contains(0)]
+        if len(roots) == factor.degree:
+            break
+    return roots
+
+
+def real_part(z: Root) -> Real:
+    return z if isinstance(z, RealRoot) else z.real_part()
+
+
+def modulus(z: Root) -> Real:
+    if isinstance(z, RealRoot):
+        return z if z >= 0 else z.affine(fmpq(-1), ZERO)
+    return z.modulus()
+
+
+def compare(a: Real, b: Real) -> int:
+    """Return the sign of ``a - b`` for real constants, with exact ties."""
+    if isinstance(a, RealRoot) and isinstance(b, RealRoot):
+        return a.compare(b)
+    if type(a) is type(b) and a == b:
+        return 0
+    for bits in precisions():
+        x, y = _real_ball(a, bits), _real_ball(b, bits)
+        if not x.overlaps(y):
+            return 1 if x > y else -1
+        if bits > TIE_BITS:
+            break
+    first, second = (x.to_root() if isinstance(x, Part) else x for x in (a, b))
+    if isinstance(first, RealRoot) and isinstance(second, RealRoot):
+        return first.compare(second)
+    return sign(_number(first) - _number(second))
+
+
+def largest(values: Iterable[Real]) -> Real:
+    return max(values, key=cmp_to_key(compare))
+
+
+def _number(x: RealRoot | Formula) -> Number:
+    return x.to_number() if isinstance(x, Formula) else exact(x)
+
+
+def _real_ball(x: Real, bits: int) -> arb:
+    return enclosure(x, bits).real
+
+
+def enclosure(z: Root | Part, bits: int) -> acb:
+    """Return a ball around a constant."""
+    if not isinstance(z, Formula):
+        return acb(z.ball(bits))
+    with ctx.workprec(bits):
+        return enclose(z.centre, bits) + z.side * acb(enclose(z.square, bits)).sqrt()
+
+
+def _compare_heights(a: Root, b: Root) -> int:
+    """Compare the imaginary parts of two roots that have one real part."""
+    if isinstance(a, Formula) and isinstance(b, Formula):  # which may meet at a point
+        first, second = (-z.side * z.square if z.is_nonreal else ZERO for z in (a, b))
+        return sign(first - second)
+    for bits in precisions():
+        x, y = enclosure(a, bits).imag, enclosure(b, bits).imag
+        if not x.overlaps(y) or (bits > TIE_BITS and Formula in (type(a), type(b))):
+            break
+    return (x > y) - (x < y)

@@ -1,0 +1,104 @@
+"""Non-real algebraic numbers, and their real parts and moduli."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations
+from math import comb
+
+import sympy
+from flint import acb, acb_poly, arb, ctx, fmpq, fmpz_poly
+
+from exactorder.algebra.complex_roots import upper_roots
+from exactorder.algebra.roots import Coefficients, RealRoot, indexed_root, locate, precisions, real_roots
+from exactorder.errors import Undecided
+
+MOST_PAIR_BITS = 2**27  # the size of the polynomial of all sums or products of two conjugates
+MOST_DEGREE_AS_ROOT = 12  # above it a part is written with re or Abs, as its own degree is about d²/2
+
+
+@dataclass(frozen=True)
+class NonrealRoot:
+    """The root of an irreducible polynomial at ``position`` among those above the axis, or its conjugate."""
+
+    minimal: Coefficients
+    position: int
+    is_upper: bool
+
+    @property
+    def degree(self) -> int:
+        return len(self.minimal) - 1
+
+    def ball(self, bits: int) -> acb:
+        return upper_roots(self.minimal).ball(self.position, self.is_upper, bits)
+
+    def to_sympy(self) -> sympy.Expr:
+        roots = upper_roots(self.minimal)
+        pair = roots.sympy_order.index(self.position) if len(roots) > 1 else 0
+        return indexed_root(self.minimal, self.degree - 2 * len(roots) + 2 * pair + self.is_upper)
+
+    def real_part(self) -> RealRoot | Part:
+        # If the real part is rational, the roots are symmetric about it, so it is their mean.
+        mean = fmpq(-self.minimal[-2], self.degree * self.minimal[-1])
+        if upper_roots(self.minimal).sides(mean)[self.position] == 0:
+            return RealRoot.of(mean)
+        return Part(self.minimal, self.position, is_modulus=False)
+
+    def modulus(self) -> RealRoot | Part:
+        if fmpz_poly(list(self.minimal)).is_cyclotomic():
+            return RealRoot.of(1)
+        if self.degree == 2:
+            return real_roots(fmpz_poly([-self.minimal[0], 0, self.minimal[2]]))[1]
+        return Part(self.minimal, self.position, is_modulus=True)
+
+
+@dataclass(frozen=True)
+class Part:
+    """The real part or the modulus of a non-real root. Its own polynomial is found only when needed."""
+
+    minimal: Coefficients
+    position: int
+    is_modulus: bool
+
+    def ball(self, bits: int) -> arb:
+        root = upper_roots(self.minimal).ball(self.position, True, bits)
+        with ctx.workprec(bits):
+            return abs(root) if self.is_modulus else root.real
+
+    def to_root(self) -> RealRoot:
+        return locate(_pair_polynomial(self.minimal, self.is_modulus), self.ball)
+
+    @property
+    def is_small(self) -> bool:
+        return len(self.minimal) - 1 <= MOST_DEGREE_AS_ROOT
+
+    def to_sympy(self) -> sympy.Expr:
+        if self.is_small:
+            return self.to_root().to_sympy()
+        root = NonrealRoot(self.minimal, self.position, True).to_sympy()
+        return (sympy.Abs if self.is_modulus else sympy.re)(root, evaluate=False)
+
+
+@lru_cache(maxsize=8)
+def _pair_polynomial(minimal: Coefficients, is_modulus: bool) -> fmpz_poly:
+    """Return the polynomial whose roots are ``(z + w)/2``, or ``±√(zw)``, over all pairs of roots.
+
+    The product over the pairs has degree ``d − 1`` in each root, so ``lead^(d−1)`` makes it integral.
+    """
+    poly = fmpz_poly(list(minimal))
+    degree = poly.degree()
+    height = degree * poly.height_bits() + comb(degree, 2)
+    if comb(degree, 2) * height > MOST_PAIR_BITS:
+        raise Undecided(
+            f"Two complex roots of degree {degree} seem to tie, and a proof needs a polynomial of degree "
+            f"{comb(degree, 2):,}, which is past the limit."
+        )
+    for bits in precisions(height + 64):
+        with ctx.workprec(bits):
+            pairs = combinations((root for root, _ in poly.complex_roots()), 2)
+            product = acb_poly.from_roots([z * w if is_modulus else z + w for z, w in pairs])
+            result = (product * acb(minimal[-1] ** (degree - 1))).unique_fmpz_poly()
+        if result is not None:
+            break
+    return result(fmpz_poly([0, 0, 1] if is_modulus else [0, 2]))

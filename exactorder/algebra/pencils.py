@@ -1,0 +1,85 @@
+"""The polynomial ``det(z·B − A)`` of a pair of dense matrices, and the characteristic polynomial."""
+
+from collections.abc import Iterator
+from functools import reduce
+from itertools import count
+
+import numpy as np
+from flint import fmpq_mat, fmpz, fmpz_mat, fmpz_poly, nmod_mat, nmod_poly
+
+from exactorder.algebra import dense
+from exactorder.algebra.determinants import determinant
+from exactorder.algebra.polynomials import Polynomial, variable
+from exactorder.deadline import checkpoint
+from exactorder.errors import Undecided
+
+PRIME_BITS = 58  # FLINT's products modulo a prime are slower above this
+MOST_WORK = 2 * 10**12  # primes × size³: about half an hour
+ONE_CALL_WORK = 4 * 10**8  # FLINT's own routine cannot stop at a deadline, so it gets only this much
+
+
+def characteristic_polynomial(matrix: np.ndarray) -> Polynomial:
+    """Return ``det(z·I − matrix)``."""
+    if dense.is_rational(matrix):
+        rational = dense.to_flint(matrix)
+        bits = max(abs(x) for x in (*rational.numer_denom()[0].entries(), fmpz(1))).bit_length()
+        if len(matrix) ** 4 * bits < ONE_CALL_WORK * PRIME_BITS:
+            return Polynomial(rational.charpoly().coeffs())
+    return pencil_polynomial(matrix, dense.identity(len(matrix)))
+
+
+def pencil_polynomial(first: np.ndarray, second: np.ndarray) -> Polynomial:
+    """Return the monic multiple of ``det(z·second − first)``, for a non-singular ``second``."""
+    if not len(first):
+        return Polynomial([1])
+    if dense.is_rational(first) and dense.is_rational(second):
+        return Polynomial(_integer_pencil(first, second).coeffs()).monic()
+    z = variable()
+    rows = [
+        {j: x for j, (a, b) in enumerate(zip(*pair, strict=True)) if (x := z * b - a)}
+        for pair in zip(first, second, strict=True)
+    ]
+    return Polynomial.of(determinant(rows)).monic()
+
+
+def _integer_pencil(first: np.ndarray, second: np.ndarray) -> fmpz_poly:
+    """Clear denominators row by row, and combine enough primes to pass Hadamard's bound."""
+    size = len(first)
+    lefts, rights, bound = [], [], fmpz(2)
+    for pair in zip(first.tolist(), second.tolist(), strict=True):
+        row = fmpq_mat(pair).numer_denom()[0]
+        row /= reduce(fmpz.gcd, row.entries())
+        left, right = row.tolist()
+        lefts.append(left)
+        rights.append(right)
+        lengths = row * row.transpose()
+        bound *= lengths[0, 0].isqrt() + lengths[1, 1].isqrt() + 2
+    if bound.bit_length() // PRIME_BITS * size**3 > MOST_WORK:
+        raise Undecided(
+            f"This needs a polynomial of degree {size:,} with coefficients of about {bound.bit_length():,} bits, "
+            "which is past the limit. Use fewer states, or entries with shorter denominators."
+        )
+    images, modulus = [], fmpz(1)
+    for image in _images(fmpz_mat(lefts), fmpz_mat(rights)):
+        images.append(image)
+        modulus *= image.modulus()
+        if modulus > bound:
+            break
+    return fmpz_poly([c - modulus if 2 * c > modulus else c for c in _combined(images)[0]])
+
+
+def _images(first: fmpz_mat, second: fmpz_mat) -> Iterator[nmod_poly]:
+    for prime in (n for n in count(2**PRIME_BITS - 1, -2) if fmpz(n).is_prime()):
+        checkpoint()
+        a, b = nmod_mat(first, prime), nmod_mat(second, prime)
+        if lead := b.det():
+            yield b.solve(a).charpoly() * lead
+
+
+def _combined(images: list[nmod_poly]) -> tuple[list[fmpz], fmpz]:
+    """Return the coefficients modulo the product of the primes, and that product."""
+    if len(images) == 1:
+        return [fmpz(int(c)) for c in images[0].coeffs()], fmpz(images[0].modulus())
+    (xs, m), (ys, n) = _combined(images[: len(images) // 2]), _combined(images[len(images) // 2 :])
+    inverse = pow(m, -1, n)
+    return [x + m * ((y - x) * inverse % n) for x, y in zip(xs, ys, strict=True)], m * n
