@@ -4,31 +4,29 @@ from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
-from numbers import Rational, Real
+from numbers import Rational
 from typing import Any
 
 import sympy
 from flint import arb, ctx, fmpq, fmpz
 
-from exactorder.algebra.fields.element import Element, Number, total
+from exactorder.algebra.fields.element import Element, Number, total, unified
 from exactorder.algebra.fields.functions import (
     absolute,
     exponential,
-    is_constant,
-    known_sign,
     logarithm,
     maximum,
     minimum,
     power,
-    sign,
 )
 from exactorder.algebra.fields.generators import Parameter
 from exactorder.algebra.fields.reading import from_sympy
 from exactorder.algebra.fields.roots import from_root, is_algebraic, to_root
+from exactorder.algebra.fields.signs import is_constant, known_sign, sign
 from exactorder.algebra.fields.substitution import derivative, substitute
 from exactorder.algebra.fields.writing import to_sympy
 from exactorder.algebra.floats import from_binary, from_float, from_mpf
-from exactorder.algebra.roots import RealRoot
+from exactorder.algebra.roots import RealRoot, precisions
 from exactorder.errors import InvalidInput
 from exactorder.notation.expressions import parse_expression
 from exactorder.notation.numerals import parse_rational, quoted
@@ -56,6 +54,7 @@ __all__ = [
     "to_root",
     "to_sympy",
     "total",
+    "unified",
 ]
 
 
@@ -100,7 +99,7 @@ def _from_other(value: Any) -> Number:
         return exact(str(value))
     if hasattr(value, "_mpf_"):
         return from_mpf(value._mpf_, value.context.prec)
-    if isinstance(value, Real) and hasattr(value, "dtype"):
+    if hasattr(value, "dtype") and hasattr(value, "as_integer_ratio"):
         import numpy
 
         if numpy.isfinite(value):
@@ -118,13 +117,12 @@ def enclose(x: Number, bits: int) -> arb:
     '1.000000000e-30'
     """
     sign(x)
-    working = bits + 16
-    while True:
+    for working in precisions(bits + 16):
         with ctx.workprec(working):
             value = x.enclosure({}) if isinstance(x, Element) else arb(x)
         if value.is_finite() and value.rel_accuracy_bits() >= bits:
-            return value
-        working *= 2
+            break
+    return value
 
 
 def parameters(numbers: Iterable[Number]) -> tuple[sympy.Symbol, ...]:

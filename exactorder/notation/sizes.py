@@ -79,7 +79,9 @@ def _power(base: sympy.Expr, exponent: sympy.Expr) -> Size:
         variables |= {(base, exponent)}
         degree = max(degree, 1 / max(times, 1))
     terms = _monomials(times, terms - 1) if terms > 1 else 1
-    return _checked(Size(digits * times, degree * times, terms, variables))
+    # To take a q-th root, SymPy works out the (q − 1)-th power of the base.
+    index = min(max(term.as_coeff_Mul(rational=True)[0].q for term in sympy.Add.make_args(exponent)), 10**30)
+    return _checked(Size(digits * max(times, index - 1), degree * times, terms, variables))
 
 
 def _exponential(argument: sympy.Expr) -> Size:

@@ -5,14 +5,14 @@ replaced by one primitive element. Either way a reduced polynomial is zero only 
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import count
 
-from flint import arb, ctx, fmpq, fmpq_poly, fmpz, fmpz_poly
+from flint import fmpq, fmpq_poly, fmpz, fmpz_mat
 
 from exactorder.algebra.fields.generators import Algebraic, Surd
-from exactorder.algebra.roots import RealRoot, real_roots
+from exactorder.algebra.roots import RealRoot, locate
 from exactorder.deadline import checkpoint
 from exactorder.errors import Undecided
 
@@ -86,21 +86,40 @@ def primitive_element(atoms: tuple[Atom, ...]) -> tuple[Algebraic, dict[Atom, fm
             f"The algebraic numbers may generate a field of degree {degree:,}, which is too large."
         )
     alpha_sums, beta_sums = _power_sums(alpha.minimal, degree + 1), _power_sums(last.minimal, degree + 2)
+    scale = alpha.minimal.leading_coefficient().p.lcm(last.minimal.leading_coefficient().p)
     for weight in count(1):
-        norm = _from_power_sums(_mixed_sums(alpha_sums, beta_sums[:-1], weight))
+        norm = _from_power_sums(_mixed_sums(alpha_sums, beta_sums[:-1], weight), scale)
         if norm.gcd(norm.derivative()).is_one():
             break
-    root = enclosed_root(norm.numer(), lambda: alpha.enclosure({}) + weight * last.enclosure({}))
-    theta = Algebraic(root, (*(alpha.parts or ((alpha, 1),)), (last, weight)))
+    root = locate(norm.numer(), lambda _: alpha.enclosure({}) + weight * last.enclosure({}))
+    root = RealRoot(root.minimal(), root.low, root.high)
+    minimal, parts = fmpq_poly(root.poly), alpha.parts or ((alpha, 1),)
     traces = fmpq_poly(_mixed_sums(alpha_sums, beta_sums[1:], weight)[:degree][::-1])
-    beta = (traces * norm).right_shift(degree) % theta.minimal
-    beta = beta * inverse_modulo(norm.derivative(), theta.minimal) % theta.minimal
-    old = (fmpq_poly([0, 1]) - weight * beta) % theta.minimal
-    return theta, {last: beta} | {atom: _at(image, old, theta.minimal) for atom, image in images.items()}
+    beta = quotient_modulo((traces * norm).right_shift(degree), norm.derivative(), minimal)
+    old = fmpq_poly([0, 1]) - weight * beta
+    if minimal.degree() == alpha.minimal.degree():  # α is primitive already, and gives shorter coefficients
+        beta = _coordinates(beta, fmpq_poly([1]), old, minimal)
+        return Algebraic(alpha.root, (*parts, (last, 0))), images | {last: beta}
+    images = {atom: _at(image, old, minimal) for atom, image in images.items()}
+    return Algebraic(root, (*parts, (last, weight))), images | {last: beta}
 
 
-def inverse_modulo(poly: fmpq_poly, modulus: fmpq_poly) -> fmpq_poly:
-    return (poly % modulus).xgcd(modulus)[1]
+def quotient_modulo(top: fmpq_poly, bottom: fmpq_poly, modulus: fmpq_poly) -> fmpq_poly:
+    """Return ``top/bottom``. Unlike the extended gcd, a linear solve is quick for a short answer."""
+    return _coordinates(top % modulus, bottom % modulus, fmpq_poly([0, 1]), modulus)
+
+
+def _coordinates(target: fmpq_poly, first: fmpq_poly, ratio: fmpq_poly, modulus: fmpq_poly) -> fmpq_poly:
+    """Return the ``p`` with ``first·p(ratio) = target`` modulo the irreducible modulus."""
+    degree, basis = modulus.degree(), [first]
+    while len(basis) < degree:
+        checkpoint()
+        basis.append(basis[-1] * ratio % modulus)
+    # Each column's own denominator goes to its unknown, which keeps the matrix short.
+    matrix = fmpz_mat([[poly[k] for k in range(degree)] for poly in map(fmpq_poly.numer, basis)])
+    right = target.numer()
+    solution = matrix.transpose().solve(fmpz_mat([[right[k]] for k in range(degree)])).entries()
+    return fmpq_poly([x * poly.denom() for x, poly in zip(solution, basis, strict=True)]) / target.denom()
 
 
 def _at(poly: fmpq_poly, value: fmpq_poly, modulus: fmpq_poly) -> fmpq_poly:
@@ -125,31 +144,14 @@ def _mixed_sums(first: list[fmpq], second: list[fmpq], weight: int) -> list[fmpq
     return [product[k] * math.factorial(k) for k in range(len(first))]
 
 
-def _from_power_sums(sums: list[fmpq]) -> fmpq_poly:
-    """Return the monic polynomial whose roots have these power sums, by Newton's identities."""
-    coefficients = [fmpq(1)]
+def _from_power_sums(sums: list[fmpq], scale: fmpz) -> fmpq_poly:
+    """Return the monic polynomial whose roots have these power sums, by Newton's identities.
+
+    ``scale`` times a root is an algebraic integer, so the work is in integers.
+    """
+    integers = [(value * scale**k).p for k, value in enumerate(sums)]
+    coefficients = [fmpz(1)]
     for k in range(1, len(sums)):
         checkpoint()
-        coefficients.append(-sum(coefficients[k - j] * sums[j] for j in range(1, k + 1)) / k)
-    return fmpq_poly(coefficients[::-1])
-
-
-def enclosed_root(poly: fmpz_poly, enclosure: Callable[[], arb]) -> RealRoot:
-    """Return the root of ``poly`` that ``enclosure()`` encloses at every working precision."""
-    factors = [factor for factor, _ in poly.factor()[1]]
-    for bits in (64 << k for k in count()):
-        checkpoint()
-        with ctx.workprec(bits):
-            value = enclosure()
-            if not value.is_finite() or value.rel_accuracy_bits() < bits // 4:
-                continue
-            low, high = _dyadic(value.lower()), _dyadic(value.upper())
-            factors = [factor for factor in factors if factor(value).contains(0)]
-        if len(factors) == 1 and len(roots := real_roots(factors[0], low, high)) == 1:
-            break
-    return roots[0]
-
-
-def _dyadic(value: arb) -> fmpq:
-    mantissa, exponent = value.man_exp()
-    return mantissa * fmpq(2) ** int(exponent)
+        coefficients.append(-sum(coefficients[k - j] * integers[j] for j in range(1, k + 1)) // k)
+    return fmpq_poly([fmpq(c, scale**k) for k, c in enumerate(coefficients)][::-1])

@@ -5,20 +5,19 @@ from __future__ import annotations
 import zlib
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import reduce
-from itertools import count
 from math import prod
 from typing import Any, TypeAlias
 
-from flint import arb, ctx, fmpq, fmpq_mpoly, fmpq_poly, fmpz
+from flint import arb, ctx, fmpq, fmpq_mpoly, fmpz
 
-from exactorder.algebra.fields.algebraic import inverse_modulo
+from exactorder.algebra.fields.cancellation import over_algebraic_numbers
 from exactorder.algebra.fields.field import Field, field_of, join
-from exactorder.algebra.fields.generators import Algebraic, Exponential, Generator, Opaque, Point, Surd
+from exactorder.algebra.fields.generators import Exponential, Generator, Opaque, Point
+from exactorder.algebra.roots import precisions
 from exactorder.deadline import checkpoint
 from exactorder.errors import InvalidInput, Undecided
 
 OPAQUE_BITS = 2**13  # beyond the size of the coefficients, before a zero test gives up
-MAX_CONJUGATE_TERMS = 2**12
 _RATIONAL = (fmpq, int, fmpz)
 
 
@@ -93,13 +92,15 @@ class Element:
         return Element(self.field, -self.numerator, self.denominator)
 
     def __sub__(self, other: Any) -> Number:
-        return self + -other
+        return self + -other if isinstance(other, (Element, *_RATIONAL)) else NotImplemented
 
     def __rsub__(self, other: Any) -> Number:
         return -self + other
 
     def __truediv__(self, other: Any) -> Number:
-        return self * (other.inverse() if type(other) is Element else fmpq(1) / other)
+        if type(other) is Element:
+            return self * other.inverse()
+        return self * (fmpq(1) / other) if isinstance(other, _RATIONAL) else NotImplemented
 
     def __rtruediv__(self, other: Any) -> Number:
         return self.inverse() * other
@@ -138,20 +139,22 @@ class Element:
         return ", ".join(sorted({type(generator.expression).__name__ for generator in found}))
 
     def _is_nonzero_at(self, point: Point) -> bool:
-        try:
-            with ctx.workprec(512 + self._height()):
-                value = self.enclosure(point)
-        except InvalidInput:  # the point is outside the domain of a function
-            return False
+        value = self._sample(point, 512 + self._height())
         return value.is_finite() and not value.contains(0)
+
+    def _sample(self, point: Point, bits: int) -> arb:
+        try:
+            with ctx.workprec(bits):
+                return self.enclosure(point)
+        except InvalidInput:  # the point is outside the domain of a function
+            return arb.nan()
 
     def _height(self) -> int:
         return max(c.height_bits() for c in (*self.numerator.coeffs(), *self.denominator.coeffs()))
 
     def sign(self) -> int:
         """Return the sign of a constant. It is not zero unless it is opaque, so the loop ends."""
-        for bits in (64 << k for k in count()):
-            checkpoint()
+        for bits in precisions(64):
             with ctx.workprec(bits):
                 value = self.enclosure({})
             if value > 0 or value < 0:
@@ -173,7 +176,7 @@ class Element:
         """Return the same number in the smallest field, with the largest step in each exponential."""
         both = self.numerator, self.denominator
         used = self.generators
-        generators, strides = list(self.field.generators), [1] * len(self.field.generators)
+        generators, strides = list(self.field.generators), [fmpz(1)] * len(self.field.generators)
         for k, generator in enumerate(generators):
             if isinstance(generator, Exponential) and generator in used:
                 strides[k] = fmpz(0)
@@ -217,14 +220,10 @@ class Element:
         if all(generator.key in point for generator in self.generators):
             values = [point.get(generator.key, fmpq(0)) for generator in self.field.generators]  # type: ignore[call-overload]
             return self.numerator(*values) / (self.denominator(*values) or 1)
-        if self._is_opaque():
-            return None
-        for bits in (128 << k for k in range(12)):
-            with ctx.workprec(bits):
-                value = self.enclosure(point)
-                low, high = float(value.lower()), float(value.upper())
-            if low == high:
-                return low
+        for bits in (128 << k for k in range(4 if self._is_opaque() else 12)):
+            value = self._sample(point, bits)
+            if value.rel_accuracy_bits() > 100 or abs(value) < arb(2) ** -1100:
+                return float(value)
         return None
 
     def __reduce__(self) -> tuple:
@@ -246,7 +245,7 @@ def fraction(field: Field, numerator: fmpq_mpoly, denominator: fmpq_mpoly) -> Nu
     if denominator.is_zero():
         raise ZeroDivisionError
     if field.algebraic and not denominator.is_constant():
-        numerator, denominator = _rationalised(field, numerator, denominator)
+        numerator, denominator = over_algebraic_numbers(field, numerator, denominator)
     return _monic(field, *_cancelled(numerator, denominator))
 
 
@@ -254,6 +253,14 @@ def common_field(numbers: Iterable[Number]) -> Field:
     """Return a field that contains all the numbers."""
     fields = dict.fromkeys(x.field for x in numbers if type(x) is Element)
     return field_of(dict.fromkeys(generator for field in fields for generator in field.generators))
+
+
+def unified(numbers: Sequence[Number]) -> list[Number]:
+    """Return the numbers in one field. They are then quicker to combine, and share their symbols."""
+    field = common_field(numbers)
+    return [
+        x if type(x) is not Element or x.field is field else _monic(field, *x.parts(field)) for x in numbers
+    ]
 
 
 def parts(x: Number, field: Field) -> tuple[fmpq_mpoly, fmpq_mpoly]:
@@ -286,33 +293,6 @@ def _monic(field: Field, top: fmpq_mpoly, bottom: fmpq_mpoly) -> Number:
     if top.is_constant() and (bottom.is_constant() or top.is_zero()):
         return top.leading_coefficient() / lead
     return Element(field, top, bottom) if lead == 1 else Element(field, top / lead, bottom / lead)
-
-
-def _rationalised(field: Field, top: fmpq_mpoly, bottom: fmpq_mpoly) -> tuple[fmpq_mpoly, fmpq_mpoly]:
-    """Make the denominator's leading coefficient rational.
-
-    Only constants multiply it. The conjugate of a polynomial in parameters would bring false poles.
-    """
-    split = len(field.generators) - len(field.algebraic)
-    for k, generator in enumerate(field.algebraic, split):
-        if bottom.degrees()[k] == 0:
-            continue
-        checkpoint()
-        head = bottom.monomial(0)[:split]
-        lead = {(0,) * split + m[split:]: c for m, c in bottom.terms() if m[:split] == head}
-        if not any(monomial[k] for monomial in lead):
-            continue
-        if len(lead) > MAX_CONJUGATE_TERMS:
-            raise Undecided("A denominator holds too many independent square roots to be rationalised.")
-        if isinstance(generator, Surd):
-            factor = field.context.from_dict({m: -c if m[k] else c for m, c in lead.items()})
-        else:
-            assert isinstance(generator, Algebraic)
-            coefficients = {int(m[k]): c for m, c in lead.items()}
-            poly = fmpq_poly([coefficients.get(i, 0) for i in range(max(coefficients) + 1)])
-            factor = field.univariate(inverse_modulo(poly, generator.minimal), k)
-        top, bottom = field.reduce(top * factor), field.reduce(bottom * factor)
-    return top, bottom
 
 
 def _enclosure(poly: fmpq_mpoly, balls: list[arb]) -> arb:

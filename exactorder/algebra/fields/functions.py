@@ -1,4 +1,4 @@
-"""Signs, absolute values, powers, exponentials and logarithms of numbers, in normal form."""
+"""Absolute values, powers, exponentials and logarithms of numbers, in normal form."""
 
 from collections.abc import Iterator
 from functools import reduce
@@ -6,61 +6,22 @@ from math import prod
 from typing import Any
 
 import sympy
-from flint import ctx, fmpq, fmpq_mpoly
+from flint import ctx, fmpq
 
 from exactorder.algebra.evaluate import ball
 from exactorder.algebra.fields.algebraic import MAX_FIELD_DEGREE
 from exactorder.algebra.fields.element import Element, Number, fraction, total
-from exactorder.algebra.fields.field import Field
 from exactorder.algebra.fields.generators import Exponential, Generator, Kink, Opaque, Parameter
 from exactorder.algebra.fields.roots import from_root, is_algebraic, rational_square_root, to_root
+from exactorder.algebra.fields.signs import is_constant, known_sign, sign
 from exactorder.algebra.fields.writing import to_sympy
 from exactorder.errors import InvalidInput
 from exactorder.limits import MAX_DIGITS
 from exactorder.notation.sizes import MAX_EXPONENT
 from exactorder.render.numbers import short_text
 
-HALF = fmpq(1, 2)
 MAX_ROOT_INDEX = 32  # a higher root of a constant is opaque
-
-
-def is_constant(x: Number) -> bool:
-    """Return whether ``x`` depends on no parameter."""
-    return not isinstance(x, Element) or not x.names
-
-
-def sign(x: Number) -> int:
-    """Return the sign of a constant, or raise ``Undecided`` for an opaque one that cannot be told from 0."""
-    if not isinstance(x, Element):
-        return (x > 0) - (x < 0)
-    if x.names:
-        raise InvalidInput(f"A number is needed, but this one depends on {', '.join(sorted(x.names))}.")
-    return x.sign()
-
-
-def known_sign(x: Number) -> int:
-    """Return 1 if ``x >= 0`` and -1 if ``x <= 0`` by its coefficients and its symbols' assumptions, else 0."""
-    if not isinstance(x, Element) or not x.names:
-        return sign(x)
-    return _known_sign(x.numerator, x.field) * _known_sign(x.denominator, x.field)
-
-
-def _known_sign(poly: fmpq_mpoly, field: Field) -> int:
-    # exp(β) with β ≥ 0 is 1 plus something non-negative.
-    at_least_one = [isinstance(g, Exponential) and known_sign(g.argument) > 0 for g in field.generators]
-    result = _common_sign(poly, field)
-    if result or not any(at_least_one) or prod(d + 1 for d in poly.degrees()) > 10_000:
-        return result
-    shifted = (x + int(shift) for x, shift in zip(field.context.gens(), at_least_one, strict=True))
-    return _common_sign(poly.compose(*shifted), field)
-
-
-def _common_sign(poly: fmpq_mpoly, field: Field) -> int:
-    signs = {
-        prod((g.known_sign for g, e in zip(field.generators, monomial, strict=True) if e % 2), start=sign(c))
-        for monomial, c in poly.terms()
-    }
-    return signs.pop() if len(signs) == 1 else 0
+MAX_OPAQUE_POWER = 100
 
 
 def _factored(x: Element) -> tuple[fmpq, list[tuple[Number, int]]]:
@@ -105,7 +66,7 @@ def power(base: Number, exponent: Number) -> Number:
     if is_constant(base) and sign(base) < 0:
         raise InvalidInput(f"A fractional power of {short_text(to_sympy(base))} is not a real number.")
     if isinstance(exponent, Element):
-        return base if base == 1 else opaque(sympy.Pow, base, exponent)
+        return base if isinstance(base, fmpq) and base == 1 else opaque(sympy.Pow, base, exponent)
     return power(_root(base, int(exponent.q)), fmpq(exponent.p))
 
 
@@ -115,14 +76,14 @@ def _require_digits(base: Number, exponent: fmpq) -> None:
 
 
 def _root(x: Number, index: int) -> Number:
-    if isinstance(x, fmpq):
-        top, bottom = x.p.root(min(index, 2**31)), x.q.root(min(index, 2**31))
-        if fmpq(top, bottom) ** min(index, x.height_bits() + 1) == x and (
-            index <= x.height_bits() or x.q == 1
-        ):
-            return fmpq(top, bottom)
-        if index == 2:
-            return rational_square_root(x)
+    if isinstance(x, fmpq) and x in (0, 1):
+        return x
+    if isinstance(x, fmpq) and index == 2:
+        return rational_square_root(x)
+    if isinstance(x, fmpq) and index <= x.height_bits():
+        root = fmpq(x.p.root(index), x.q.root(index))
+        if root**index == x:
+            return root
     if is_algebraic(x):
         degrees = [degree for _, degree, _ in x.shrunk().field.relations] if isinstance(x, Element) else []
         if index <= MAX_ROOT_INDEX and index * prod(degrees) <= MAX_FIELD_DEGREE:
@@ -187,8 +148,9 @@ def _exponential_term(c: fmpq, monomial: Number) -> Number:
     if isinstance(monomial, Element) and not (
         len(monomial.denominator) == 1 and all(isinstance(g, Parameter) for g in monomial.generators)
     ):
-        return opaque(sympy.exp, monomial / c.q) ** int(c.p)
-    return Element.of(Exponential(monomial, abs(c))) ** sign(c)
+        times = int(c.p) if abs(c.p) <= MAX_OPAQUE_POWER else sign(c)
+        return opaque(sympy.exp, monomial * c / times) ** times
+    return Element.of(Exponential(_shrunk(monomial), abs(c))) ** sign(c)
 
 
 def logarithm(x: Number) -> Number:
@@ -219,7 +181,11 @@ def opaque(function: Any, *operands: Number) -> Number:
         raise ZeroDivisionError
     if expression.is_number:
         ball(expression, 64)  # raises unless it is real and has balls
-    return Element.of(Opaque(function, operands, expression))
+    return Element.of(Opaque(function, tuple(map(_shrunk, operands)), expression))
+
+
+def _shrunk(x: Number) -> Number:
+    return x.shrunk() if isinstance(x, Element) else x
 
 
 _FUNCTIONS: dict[Any, Any] = {

@@ -32,7 +32,10 @@ class Generator:
 
     @cached_property
     def key(self) -> Hashable:
-        return (type(self), *(x if isinstance(x, fmpq) else x.key() for x in self.arguments))
+        return (type(self), *self._argument_keys())
+
+    def _argument_keys(self) -> list[Hashable]:
+        return [x if isinstance(x, fmpq) else x.key() for x in self.arguments]
 
     @property
     def details(self) -> Hashable:
@@ -242,7 +245,7 @@ class Opaque(Generator):
 
     @cached_property
     def key(self) -> Hashable:
-        return (self.function if self.operands else self.expression, super().key)
+        return (self.function if self.operands else self.expression, *self._argument_keys())
 
     @cached_property
     def label(self) -> str:
@@ -252,18 +255,23 @@ class Opaque(Generator):
     @property
     def is_square_root(self) -> bool:
         """Whether this is the square root of a polynomial, which then is its square."""
-        return self.function is sympy.Pow and self.operands[1] == fmpq(1, 2)
+        return self.function is sympy.Pow and self._argument_keys()[1] == fmpq(1, 2)
 
     @cached_property
     def known_sign(self) -> int:  # type: ignore[override]
-        return int(
-            self.is_square_root or bool(self.expression.is_nonnegative and not self.expression.is_number)
-        )
+        if self.function is sympy.Pow:
+            base, exponent = self.operands
+            return int(isinstance(base, fmpq) or isinstance(exponent, fmpq))
+        return int(self.function is sympy.exp or isinstance(self.expression, sympy.NumberSymbol))
 
     def enclosure(self, point: Point) -> arb:
-        values = {s: sympy.Rational(int(point[s.name].p), int(point[s.name].q)) for s in self._symbols}
-        return ball(self.expression.xreplace(values), ctx.prec)
+        return ball(_unevaluated_at(self.expression, point), ctx.prec)
 
-    @cached_property
-    def _symbols(self) -> set[sympy.Symbol]:
-        return self.expression.free_symbols
+
+def _unevaluated_at(expression: sympy.Expr, point: Point) -> sympy.Expr:
+    """Put in the values and leave the arithmetic undone, since SymPy would work out powers exactly."""
+    if expression.is_Symbol:
+        return sympy.Rational(int(point[expression.name].p), int(point[expression.name].q))
+    if not expression.free_symbols:
+        return expression
+    return expression.func(*(_unevaluated_at(part, point) for part in expression.args), evaluate=False)

@@ -36,7 +36,7 @@ def are_independent(generators: Iterable[Generator]) -> bool:
 
     They then take their values independently. ``β`` and ``exp(β)`` do not.
     """
-    names = []
+    names: list[str] = []
     for generator in generators:
         is_exponential = isinstance(generator, Exponential) and generator.parameter is not None
         if not (isinstance(generator, Parameter) or is_exponential):

@@ -1,6 +1,8 @@
 """From SymPy expressions to numbers."""
 
-from functools import lru_cache
+import math
+import operator
+from functools import lru_cache, reduce
 
 import sympy
 from flint import fmpq
@@ -8,7 +10,7 @@ from sympy.core.function import AppliedUndef
 
 from exactorder.algebra.evaluate import ball
 from exactorder.algebra.fields.element import Element, Number, total
-from exactorder.algebra.fields.functions import apply, exponential, power
+from exactorder.algebra.fields.functions import MAX_ROOT_INDEX, apply, exponential, power
 from exactorder.algebra.fields.generators import Opaque, Parameter
 from exactorder.algebra.fields.roots import from_root
 from exactorder.algebra.floats import from_mpf
@@ -17,8 +19,6 @@ from exactorder.deadline import checkpoint
 from exactorder.errors import InvalidInput
 from exactorder.notation.sizes import require_power
 from exactorder.render.numbers import short_text
-
-_UNCHECKED_POWER = 4
 
 
 def from_sympy(expression: sympy.Basic) -> Number:
@@ -31,13 +31,20 @@ def from_sympy(expression: sympy.Basic) -> Number:
         checkpoint()
         return total([from_sympy(term) for term in expression.args])
     if expression.is_Mul:
-        product = from_sympy(expression.args[0])
-        for factor in expression.args[1:]:
-            product = from_sympy(factor) * product
-        return product
+        return _product(expression.args)
     if expression.is_Float:
         return from_mpf(expression._mpf_, expression._prec)
     return _compound(expression)
+
+
+def _product(factors: tuple[sympy.Expr, ...]) -> Number:
+    """Multiply. SymPy splits a root of a rational over its primes, which would need a larger field."""
+    roots = [x for x in factors if x.is_Pow and x.base.is_Integer and x.exp.is_Rational and x.base.p > 0]
+    if len(roots) > 1 and (index := math.lcm(*(x.exp.q for x in roots))) <= MAX_ROOT_INDEX:
+        radicand = math.prod(power(fmpq(x.base.p), fmpq(x.exp.p * index, x.exp.q)) for x in roots)
+        others = (from_sympy(x) for x in factors if x not in roots)
+        return math.prod(others, start=power(radicand, fmpq(1, index)))
+    return reduce(operator.mul, map(from_sympy, factors))
 
 
 @lru_cache(maxsize=4096)
@@ -53,9 +60,8 @@ def _compound(expression: sympy.Basic) -> Number:
         base, exponent = expression.args
         if base is sympy.E:
             return exponential(from_sympy(exponent))
-        if not base.is_Atom and exponent.is_Rational and abs(exponent.p) <= _UNCHECKED_POWER * exponent.q:
-            return power(from_sympy(base), from_sympy(exponent))
-        require_power(base, exponent)
+        if exponent != -1:
+            require_power(base, exponent)
         return power(from_sympy(base), from_sympy(exponent))
     if isinstance(expression, sympy.CRootOf):
         return _indexed_root(expression)

@@ -1,11 +1,11 @@
 """Between algebraic ``Element``s and isolated real roots."""
 
-from flint import arb, fmpq, fmpq_mpoly_ctx, fmpq_poly, fmpz
+from flint import arb, fmpq, fmpz
 
-from exactorder.algebra.fields.algebraic import enclosed_root
-from exactorder.algebra.fields.element import Element, Number
-from exactorder.algebra.fields.generators import Algebraic, Surd
-from exactorder.algebra.roots import RealRoot
+from exactorder.algebra.fields.cancellation import as_univariate
+from exactorder.algebra.fields.element import Element, Number, fraction
+from exactorder.algebra.fields.generators import Algebraic, Parameter, Surd
+from exactorder.algebra.roots import RealRoot, locate
 from exactorder.deadline import checkpoint
 
 
@@ -37,19 +37,26 @@ def from_root(root: RealRoot) -> Number:
     return centre + rational_square_root(fmpq(b * b - 4 * a * c)) * root.compare(centre) / (2 * a)
 
 
+def norm(x: Element) -> Number:
+    """Return the product of the numerator's conjugates, which is free of algebraic generators."""
+    small = x.shrunk()
+    product = small.numerator
+    for k, _, relation in small.field.relations:
+        if small.field.generators[k] in small.field.algebraic:
+            checkpoint()
+            product = product.resultant(relation, k)
+    return fraction(small.field, product, small.field.one)
+
+
 def to_root(x: Number, index: int = 1) -> RealRoot:
     """Return an algebraic constant, or the ``index``-th root of a positive one, as an isolated root."""
-    if not isinstance(x, Element):
-        if index == 1:
-            return RealRoot.of(x)
-        return enclosed_root(fmpq_poly([-x, *[0] * (index - 1), 1]).numer(), lambda: arb(x).root(index))
-    small = x.shrunk()
-    context = fmpq_mpoly_ctx.get(("x", len(small.field.generators) + 1), "lex")
-    *variables, z = context.gens()
-    norm = z - small.numerator.compose(*variables, ctx=context)
-    for k, _, relation in small.field.relations:
-        checkpoint()
-        norm = norm.resultant(relation.compose(*variables, ctx=context), k)
-    coefficients = {int(monomial[-1]) * index: c for monomial, c in norm.terms()}
-    poly = fmpq_poly([coefficients.get(k, 0) for k in range(max(coefficients) + 1)]).numer()
-    return enclosed_root(poly, lambda: small.enclosure({}) if index == 1 else small.enclosure({}).root(index))
+    if not isinstance(x, Element) and index == 1:
+        return RealRoot.of(x)
+    product = norm(Element.of(Parameter("z", frozenset())) - x).shrunk()
+    poly = as_univariate(product.numerator, 0).numer().inflate(index)
+
+    def enclosure(_: int) -> arb:
+        value = x.enclosure({}) if isinstance(x, Element) else arb(x)
+        return value if index == 1 else value.root(index)
+
+    return locate(poly, enclosure)

@@ -122,7 +122,7 @@ def _image(generator: Generator, value_of: Callable[[Generator], Number | None])
 
 
 def _composed(top: fmpq_mpoly, bottom: fmpq_mpoly, values: dict[int, Element]) -> Number:
-    """Return ``top/bottom`` at values of its variables. Both are made homogeneous in each that is a fraction."""
+    """Return ``top/bottom`` at values of its variables. Both are made homogeneous in each fraction."""
     field = common_field(values.values())
     pairs = [parts(values.get(k, fmpq(0)), field) for k in range(top.context().nvars())]
     images = [numerator for numerator, _ in pairs]

@@ -1,10 +1,12 @@
 """From numbers to readable SymPy expressions."""
 
+from collections.abc import Iterable
 from functools import cmp_to_key
 from typing import Any
 
 import sympy
 from flint import fmpq, fmpq_mpoly
+from sympy.printing.str import StrPrinter
 
 from exactorder.algebra.fields.element import Element, Number, fraction, rational_content
 from exactorder.algebra.fields.field import Field
@@ -17,7 +19,8 @@ from exactorder.algebra.fields.generators import (
     Parameter,
     Surd,
 )
-from exactorder.algebra.fields.roots import is_algebraic, to_root
+from exactorder.algebra.fields.roots import to_root
+from exactorder.algebra.fields.signs import known_sign
 from exactorder.deadline import checkpoint
 from exactorder.render.numbers import short_latex, short_text
 
@@ -28,12 +31,12 @@ _CANONICAL = cmp_to_key(sympy.Basic.compare)
 
 
 class _Long:
-    """Prints as a marked decimal."""
+    """Prints as a marked decimal, except with a printer of its own, which may write every digit."""
 
     __slots__ = ()
 
     def _sympystr(self, printer: Any) -> str:
-        return short_text(self)
+        return short_text(self) if type(printer) is StrPrinter else printer._print_Rational(self)
 
     def _latex(self, printer: Any) -> str:
         return short_latex(self)
@@ -61,7 +64,7 @@ def to_sympy(x: Number) -> sympy.Expr:
         if p.bit_length() <= PRINTABLE_BITS and q.bit_length() <= PRINTABLE_BITS:
             return sympy.Rational.from_coprime_ints(p, q)
         return LongInteger(p) if q == 1 else LongRational.from_coprime_ints(p, q)
-    if is_algebraic(x) and any(isinstance(generator, Algebraic) for generator in x.generators):
+    if [type(generator) for generator in x.generators] == [Algebraic]:
         return to_root(x).to_sympy()
     return _Writer(x.field).number(x)
 
@@ -78,14 +81,41 @@ class _Writer:
         if not isinstance(x, Element):
             return to_sympy(x)
         top, bottom = x.parts(self.field)
+        if (extremum := self.extremum(top, bottom)) is not None:
+            return extremum
         writer = _Writer(self.field)
         for k, generator in enumerate(self.field.generators):
             if isinstance(generator, Kink) and max(top.degrees()[k], bottom.degrees()[k]) > 0:
                 top, bottom = writer.restore_kink(k, generator, top, bottom)
         return writer.quotient(top, bottom)
 
+    def extremum(self, top: fmpq_mpoly, bottom: fmpq_mpoly) -> sympy.Expr | None:
+        """Write ``u + v·|f|`` as the lesser or greater of ``u ± v·f``, if the sign of ``v`` is known."""
+        field = self.field
+        kinks = [k for k, g in enumerate(field.generators) if isinstance(g, Kink) and top.degrees()[k] > 0]
+        if not kinks or any(bottom.degrees()[k] for k in kinks):
+            return None
+        middle = top.subs({kinks[0]: 0})
+        outer = (top - middle).term_content().degrees()
+        width = inside = top - middle
+        for k in (k for k in kinks if outer[k]):
+            width /= field.context.gen(k)
+            inside = inside / field.context.gen(k) * field.generators[k].arguments[0].parts(field)[0]
+        direction = known_sign(fraction(field, width, bottom))
+        branches = [fraction(field, middle + side * inside, bottom) for side in (1, -1)]
+        if middle.is_zero() or not direction or all(map(_has_kink, branches)):
+            return None
+        contents = {
+            abs(rational_content(x.numerator)) if isinstance(x, Element) else abs(x) for x in branches
+        }
+        scale = contents.pop() if len(contents) == 1 else fmpq(1)
+        function = sympy.Max if direction > 0 else sympy.Min
+        written = [self.number(branch / scale) for branch in branches]
+        flat = (part for x in written for part in (x.args if isinstance(x, function) else [x]))
+        return to_sympy(scale) * function(*flat, evaluate=False)
+
     def restore_kink(self, k: int, kink: Kink, top: fmpq_mpoly, bottom: fmpq_mpoly) -> tuple:
-        """Write ``|p − q|`` as it is, as ``p + q − 2·Min(p, q)`` or as ``2·Max(p, q) − p − q``: the shortest."""
+        """Write ``|p − q|`` as it is, as ``p + q − 2·Min(p, q)`` or with ``Max``, whichever is shortest."""
         context = self.field.context
         difference = kink.argument.parts(self.field)[0]
         p = context.from_dict({monomial: c for monomial, c in difference.terms() if c > 0})
@@ -126,7 +156,7 @@ class _Writer:
         is_plain = not any(divisor) and all(isinstance(g, Parameter) for g, degree in degrees if degree > 0)
         divisor = divisor or (0,) * len(self.field.generators)
         terms = []
-        for monomial, c in poly.terms():
+        for monomial, c in self.terms(poly):
             factors = [self.power(k, int(e - divisor[k])) for k, e in enumerate(monomial) if e != divisor[k]]
             if not is_plain:
                 terms.append(sympy.Mul(to_sympy(c), *factors))
@@ -137,6 +167,16 @@ class _Writer:
             return sympy.Add(*terms)
         constant = [terms.pop()] if terms[-1].is_Rational else []
         return sympy.Add._from_args(constant + sorted(terms, key=_CANONICAL), True)
+
+    def terms(self, poly: fmpq_mpoly) -> Iterable[tuple[tuple, Number]]:
+        """Return the monomials and their coefficients. A primitive element goes into the coefficients."""
+        if not isinstance(self.field.generators[-1], Algebraic):
+            return poly.terms()
+        groups: dict[tuple, dict] = {}
+        for (*rest, last), c in poly.terms():
+            groups.setdefault((*rest, 0), {})[*[0] * len(rest), last] = c
+        build = self.field.context.from_dict
+        return [(rest, fraction(self.field, build(group), self.field.one)) for rest, group in groups.items()]
 
     def power(self, k: int, exponent: int) -> sympy.Expr:
         if (k, exponent) not in self.powers:
@@ -152,14 +192,16 @@ class _Writer:
             return sympy.exp(self.number(generator.argument * generator.step))
         if isinstance(generator, Surd):
             return sympy.sqrt(int(generator.radicand))
-        if isinstance(generator, Algebraic):
-            return generator.root.to_sympy()
         assert isinstance(generator, Opaque)
         return (
             generator.function(*map(self.number, generator.operands))
             if generator.operands
             else generator.expression
         )
+
+
+def _has_kink(x: Number) -> bool:
+    return isinstance(x, Element) and any(isinstance(generator, Kink) for generator in x.generators)
 
 
 def _factors(poly: fmpq_mpoly) -> tuple[fmpq, list[tuple[fmpq_mpoly, int]]]:

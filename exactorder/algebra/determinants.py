@@ -1,0 +1,197 @@
+"""Determinants and linear systems whose entries hold parameters or irrational constants.
+
+There are two methods, and the wrong one can cost a thousand times more: elimination over reduced
+fractions suits sparse matrices and many variables, and interpolation suits dense ones.
+"""
+
+import math
+import random
+from collections.abc import Sequence
+
+import sympy
+from flint import nmod_mat
+
+from exactorder.algebra.elimination import Elimination
+from exactorder.algebra.fields.element import Number, common_field, parts
+from exactorder.algebra.fields.interpolation import Grid
+from exactorder.algebra.fields.systems import Interpolation, Row, System
+from exactorder.algebra.numbers import derivative, exact, substitute
+from exactorder.algebra.vector import ONE, ZERO
+
+Vectors = Sequence[Sequence[Number]]
+_PRIME = 2**61 - 1
+
+
+def determinant(rows: Sequence[Row]) -> Number:
+    """Return the determinant of any square matrix.
+
+    >>> determinant([{1: exact("t")}, {0: exact("1 - t"), 1: exact(5)}]) == exact("t(t - 1)")
+    True
+    """
+    system = System(rows, [], [])
+    interpolation = _interpolation_if_cheaper(system)
+    return system.restored(interpolation.determinant() if interpolation else _product_of_pivots(system.rows))
+
+
+def bilinear_inverse(rows: Sequence[Row], lefts: Vectors, rights: Vectors) -> list[list[Number]]:
+    """Return ``leftᵀ·A⁻¹·right`` for each left and, within it, each right. ``A`` is not singular.
+
+    >>> bilinear_inverse([{0: exact("t")}], [[exact(2)]], [[exact("t")], [exact(0)]])
+    [[2, 0]]
+    """
+    if not (rows and lefts and rights):
+        return [[ZERO] * len(rights) for _ in lefts]
+    system = System(rows, *([dict(enumerate(vector)) for vector in side] for side in (lefts, rights)))
+    interpolation = _interpolation_if_cheaper(system)
+    forms = interpolation.forms() if interpolation else _schur_complement(system)
+    return [[system.restored(form) for form in row] for row in forms or Interpolation(system).forms()]
+
+
+def solve(rows: Sequence[Row], rights: Vectors) -> list[list[Number]]:
+    """Return ``A⁻¹·right`` for each right. ``A`` is not singular."""
+    if not (rows and rights):
+        return [[] for _ in rights]
+    system = System(rows, [{i: ONE} for i in range(len(rows))], [dict(enumerate(r)) for r in rights])
+    interpolation = _interpolation_if_cheaper(system)
+    elimination = Elimination(map(dict, system.rows))
+    if interpolation is None and not _eliminate(elimination, len(rows)):
+        dense = ([right.get(i, ZERO) for i in range(len(rows))] for right in system.rights)
+        solutions = [elimination.backward(elimination.forward(right)) for right in dense]
+    else:
+        solutions = list(map(list, zip(*(interpolation or Interpolation(system)).forms(), strict=True)))
+    return [[system.restored(x) for x in solution] for solution in solutions]
+
+
+def _eliminate(elimination: Elimination, size: int) -> list[int]:
+    """Eliminate the first ``size`` indices, and return those that are left because their pivot was 0."""
+    skipped = []
+    for index in elimination.order(range(size)):
+        if index in elimination.rows[index]:
+            elimination.eliminate(index)
+        else:
+            skipped.append(index)
+    return skipped
+
+
+def _product_of_pivots(rows: Sequence[Row]) -> Number:
+    product = ONE
+    while rows:
+        elimination = Elimination(map(dict, rows))
+        left = _eliminate(elimination, len(rows))
+        product = math.prod((step.pivot for step in elimination.steps), start=product)
+        rows = [{left.index(j): x for j, x in elimination.rows[i].items()} for i in left]
+        if not all(rows):
+            return ZERO
+        if rows and (k := min(rows[0])):  # a swap brings a non-zero entry to the diagonal
+            rows[0], rows[k], product = rows[k], rows[0], -product
+    return product
+
+
+def _schur_complement(system: System) -> list[list[Number]] | None:
+    """Eliminate the matrix, bordered by the vectors. That leaves minus the forms, unless a pivot is 0."""
+    n = len(system.rows)
+    rows = [*map(dict, system.rows), *map(dict, system.lefts)]
+    rows += [{} for _ in range(len(system.rights) - len(system.lefts))]
+    for k, right in enumerate(system.rights):
+        for i, x in right.items():
+            rows[i][n + k] = x
+    if _eliminate(Elimination(rows), n):
+        return None
+    return [
+        [-rows[n + i].get(n + k, ZERO) for k in range(len(system.rights))] for i in range(len(system.lefts))
+    ]
+
+
+def _interpolation_if_cheaper(system: System) -> Interpolation | None:
+    n = len(system.rows)
+    if n <= 3 or (sum(map(len, system.rows)) <= 3 * n and len(system.rights) <= 2):
+        return None
+    interpolation = Interpolation(system)
+    grid = interpolation.grid
+    return interpolation if grid.microseconds() < _elimination_microseconds(system, grid) else None
+
+
+def _elimination_microseconds(system: System, grid: Grid) -> float:
+    """Eliminate the pattern alone. An entry is a quotient of minors on the eliminated part next to it."""
+    n, bits, borders = len(system.rows), grid.bits(), min(len(system.rights), len(system.lefts))
+    neighbours = {i: set(row) for i, row in enumerate(system.rows)}
+    for i, row in enumerate(system.rows):
+        for j in row:
+            neighbours[j].add(i)
+    behind: list[set[int]] = [set() for _ in range(n)]
+    time = 0.0
+    while neighbours:
+        index = min(neighbours, key=lambda i: len(neighbours[i]))
+        near, part = neighbours.pop(index) - {index}, behind[index] | {index}
+        for i in near:
+            neighbours[i] = (neighbours[i] | near) - {index}
+            behind[i] = behind[i] | part
+        share = len(part) / n
+        terms = grid.size(share)
+        time += (len(near) + borders) ** 2 * (12 + terms * (1 + share * bits / 32))
+    return time
+
+
+def charpoly(rows: Sequence[Row]) -> list[Number]:
+    """Return the coefficients of ``det(z·I − A)``, from the constant one up.
+
+    >>> charpoly([{1: exact("t")}, {0: exact("1/t")}])
+    [-1, 0, 1]
+    """
+    name = "the variable of a characteristic polynomial"
+    z = exact(sympy.Symbol(name))
+    shifted = [{j: -x for j, x in row.items()} | {i: z - row.get(i, ZERO)} for i, row in enumerate(rows)]
+    poly, coefficients = determinant(shifted), []
+    for k in range(len(rows) + 1):
+        coefficients.append(substitute(poly, {name: ZERO}))
+        poly = derivative(poly, name) / (k + 1)
+    return coefficients
+
+
+def generic_minor(rows: Sequence[Row]) -> tuple[list[int], Number]:
+    """Return the indices and value of a largest non-zero principal minor of a symmetric matrix.
+
+    The rank at one point proposes the indices. They are enough when the Schur complement is zero.
+
+    >>> generic_minor([{}, {2: exact("t")}, {1: exact("t")}]) == ([1, 2], exact("-t^2"))
+    True
+    """
+    kept = _independent_rows(rows)
+    minor = determinant(_principal(rows, kept))
+    if not minor:  # a relation between the generators lowers the rank
+        kept, minor = [], ONE
+    while more := _more_pivots(rows, kept):
+        kept = sorted(kept + more)
+        minor = determinant(_principal(rows, kept))
+    return kept, minor
+
+
+def _principal(rows: Sequence[Row], kept: list[int]) -> list[Row]:
+    position = {i: k for k, i in enumerate(kept)}
+    return [{position[j]: x for j, x in rows[i].items() if j in position} for i in kept]
+
+
+def _independent_rows(rows: Sequence[Row]) -> list[int]:
+    field = common_field(x for row in rows for x in row.values())
+    point = random.Random(0).sample(range(2**20, 2**21), len(field.generators))
+    values = nmod_mat(len(rows), len(rows), _PRIME)
+    for i, row in enumerate(rows):
+        for j, x in row.items():
+            top, bottom = (poly(*point) for poly in parts(x, field))
+            values[i, j] = top.p * bottom.q * pow(int(top.q * bottom.p), _PRIME - 2, _PRIME)
+    echelon, rank = values.rref()
+    return [next(j for j in range(i, len(rows)) if echelon[i, j]) for i in range(rank)]
+
+
+def _more_pivots(rows: Sequence[Row], kept: list[int]) -> list[int]:
+    """Return one or two indices with a non-zero principal minor in the Schur complement, if it has any."""
+    rest = sorted(set(range(len(rows))) - set(kept))
+    borders = [[rows[i].get(j, ZERO) for j in kept] for i in rest]
+    forms = bilinear_inverse(_principal(rows, kept), borders, borders)
+    pairs = [
+        (i, j)
+        for i, row in zip(rest, forms, strict=True)
+        for j, x in zip(rest, row, strict=True)
+        if x != rows[i].get(j, ZERO)
+    ]
+    return min((sorted(set(pair)) for pair in pairs), key=len, default=[])

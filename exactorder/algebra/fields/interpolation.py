@@ -1,0 +1,160 @@
+"""Determinants of integer polynomial matrices, from their values on a grid that the degree bounds fix."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from flint import fmpz_mat, fmpz_poly
+
+from exactorder.deadline import checkpoint
+
+Monomial = tuple[int, ...]
+Terms = dict[Monomial, int]
+Pencil = dict[Monomial, fmpz_mat]  # a polynomial with matrices as its coefficients
+Rows = Sequence[dict[int, Terms]]
+
+
+class Grid:
+    """Enough points to fix ``det M`` and each ``lᵀ·adj(M)·r``, for rows ``l`` and ``r`` of two more matrices.
+
+    Every term of a determinant takes one entry from each row, so its degree, in one variable or in
+    all, is at most the sum of the rows' degrees. ``lᵀ·adj(M)·r`` is minus a bordered determinant.
+    The points are the exponents that meet these bounds, shifted (a lower set, which is unisolvent).
+    """
+
+    def __init__(self, variables: int, matrix: Rows, lefts: Rows, rights: Rows) -> None:
+        self.variables, self.matrix, self.lefts, self.rights = variables, matrix, lefts, rights
+        rows = [set().union(*row.values()) for row in matrix]
+        left = {monomial for vector in lefts for terms in vector.values() for monomial in terms}
+        right = [{monomial for vector in rights for monomial in vector.get(i, ())} for i in range(len(rows))]
+        every = left.union(*rows, *right)
+        strides = [math.gcd(*(monomial[k] for monomial in every)) for k in range(variables)]
+
+        def bound(weights: dict[Monomial, int]) -> int:
+            def degree(monomials: set[Monomial]) -> int:
+                return max(map(weights.__getitem__, monomials), default=0)
+
+            inner, border = list(map(degree, rows)), list(map(degree, right))
+            by_rows = sum(map(max, inner, border))
+            by_cofactors = sum(inner) + max(b - a for a, b in zip(inner, border, strict=True))
+            return max(sum(inner), degree(left) + min(by_rows, by_cofactors))
+
+        bounds = {
+            k: bound({m: int(m[k]) // stride for m in every}) for k, stride in enumerate(strides) if stride
+        }
+        self.axes = sorted(bounds, key=lambda k: -bounds[k])
+        self.strides = [strides[k] for k in self.axes]
+        self.bounds = [bounds[k] for k in self.axes]
+        self.exponents = {m: tuple(int(m[k]) // strides[k] for k in self.axes) for m in every}
+        self.total = bound({m: sum(exponents) for m, exponents in self.exponents.items()})
+        # Small values keep the integers short, and few of the matrices are singular at them.
+        self.starts = [-(degree // 2) for degree in self.bounds]
+
+    def size(self, share: float = 1) -> float:
+        """Return a bound on the number of points, or of terms in a minor on this share of the rows."""
+        simplex = math.comb(math.ceil(share * self.total) + len(self.axes), len(self.axes))
+        box = math.prod(math.ceil(share * degree) + 1 for degree in self.bounds)
+        return float(min(simplex, box, 10**100))
+
+    def bits(self) -> float:
+        """Return about the length of a determinant's coefficients."""
+        rows = ([c for terms in row.values() for c in terms.values()] for row in self.matrix)
+        return sum(max(map(abs, row), default=1).bit_length() + 1 for row in rows)
+
+    def microseconds(self) -> float:
+        """Return a rough estimate of the time that ``interpolate`` takes."""
+        n, outputs = len(self.matrix), 1 + len(self.lefts) * len(self.rights)
+        words = 1 + (self.bits() + self.total * math.log2(self.total + 2)) / 64
+        determinant = 5 + n**2 / 40 + words * n**3 / 6000
+        differences = sum(self.bounds) * (0.1 + words / 200) + 5 * len(self.axes)
+        return self.size() * (determinant * (1 + 2 * bool(self.rights)) + outputs * differences)
+
+    def interpolate(self) -> tuple[Terms, list[Terms]]:
+        """Return ``det M``, and ``lᵀ·adj(M)·r`` for each ``l`` and, within it, each ``r``."""
+        pencils = [self._pencil(rows) for rows in (self.matrix, self.lefts, self.rights) if rows]
+        table = dict(self._values(pencils, ()))
+        outputs = [dict(zip(table, column, strict=True)) for column in zip(*table.values(), strict=True)]
+        lines = [_lines(table, axis) for axis in range(len(self.axes))]
+        # On a lower set, every difference must be taken before any change of basis.
+        for transform in (_newton_coefficients, _power_coefficients):
+            for start, axis in zip(self.starts, lines, strict=True):
+                for line in axis:
+                    for values in outputs:
+                        checkpoint()
+                        values.update(zip(line, transform([values[p] for p in line], start), strict=True))
+        determinant, *forms = ({self._monomial(p): c for p, c in values.items() if c} for values in outputs)
+        return determinant, forms
+
+    def _monomial(self, point: Monomial) -> Monomial:
+        exponents = [0] * self.variables
+        for k, stride, exponent in zip(self.axes, self.strides, point, strict=True):
+            exponents[k] = exponent * stride
+        return tuple(exponents)
+
+    def _pencil(self, rows: Rows) -> Pencil:
+        shape = len(rows), len(self.matrix)
+        pencil = {(0,) * len(self.axes): fmpz_mat(*shape)}
+        for i, row in enumerate(rows):
+            for j, terms in row.items():
+                for monomial, c in terms.items():
+                    exponents = self.exponents[monomial]
+                    if exponents not in pencil:
+                        pencil[exponents] = fmpz_mat(*shape)
+                    pencil[exponents][i, j] = c
+        return pencil
+
+    def _values(self, pencils: list[Pencil], point: Monomial) -> Iterator[tuple[Monomial, list[int]]]:
+        checkpoint()
+        axis = len(point)
+        if axis == len(self.axes):
+            yield point, _determinant_and_forms(*(pencil[()] for pencil in pencils))
+            return
+        for k in range(min(self.bounds[axis], self.total - sum(point)) + 1):
+            yield from self._values([_at(pencil, self.starts[axis] + k) for pencil in pencils], (*point, k))
+
+
+def _at(pencil: Pencil, value: int) -> Pencil:
+    """Set the first variable."""
+    result: Pencil = {}
+    for monomial, matrix in pencil.items():
+        term, rest = matrix * value ** monomial[0] if monomial[0] else matrix, monomial[1:]
+        result[rest] = result[rest] + term if rest in result else term
+    return result
+
+
+def _determinant_and_forms(matrix: fmpz_mat, *borders: fmpz_mat) -> list[int]:
+    determinant = matrix.det()
+    if not borders:
+        return [int(determinant)]
+    lefts, rights = borders
+    if determinant:
+        forms = lefts * (matrix.solve(rights.transpose()) * determinant)
+        return [int(determinant), *(int(form.p) for form in forms.entries())]
+    # det(M + r·lᵀ) = det M + lᵀ·adj(M)·r
+    rows = [fmpz_mat([left]) for left in lefts.tolist()]
+    columns = [fmpz_mat([right]).transpose() for right in rights.tolist()]
+    return [0, *(int((matrix + column * row).det()) for row in rows for column in columns)]
+
+
+def _lines(points: dict, axis: int) -> list[list[Monomial]]:
+    lines: dict[Monomial, list[Monomial]] = {}
+    for point in points:
+        lines.setdefault(point[:axis] + point[axis + 1 :], []).append(point)
+    return list(lines.values())
+
+
+def _newton_coefficients(values: list[int], start: int) -> list[int]:
+    """Return the divided differences at consecutive integers, which are whole for an integer polynomial."""
+    coefficients, factorial = [], 1
+    for k in range(1, len(values) + 1):
+        coefficients.append(values[0] // factorial)
+        values = list(map(int.__sub__, values[1:], values))
+        factorial *= k
+    return coefficients
+
+
+def _power_coefficients(newton: list[int], start: int) -> list[int]:
+    """Expand ``Σ c_k·(x − start)…(x − start − k + 1)`` by Horner's rule."""
+    poly = fmpz_poly()
+    for k in reversed(range(len(newton))):
+        poly = poly * fmpz_poly([-start - k, 1]) + newton[k]
+    return [int(poly[k]) for k in range(len(newton))]
