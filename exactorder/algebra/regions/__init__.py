@@ -1,0 +1,1 @@
+"""Sets of parameter values: where a statement holds, and whether that is everywhere."""

@@ -1,0 +1,330 @@
+"""A condition in reduced form, and what it tells about signs at a glance."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from copy import copy
+from functools import reduce
+from typing import NamedTuple
+
+import sympy
+from flint import fmpq
+
+from exactorder.algebra.fields.element import fraction
+from exactorder.algebra.fields.field import Field
+from exactorder.algebra.fields.generators import Exponential, Generator, Kink, Parameter
+from exactorder.algebra.fields.substitution import kinks, replace
+from exactorder.algebra.numbers import Element, Number, exact, exponential, logarithm, sign
+from exactorder.algebra.questions import Map
+from exactorder.algebra.regions.box import Interval, affine_range, half_line, signs_on, touching_lines
+from exactorder.algebra.regions.conditions import (
+    ANY_SIGN,
+    FALSE,
+    NEGATIVE,
+    NONNEGATIVE,
+    NONPOSITIVE,
+    NONZERO,
+    NULL,
+    POSITIVE,
+    TRUE,
+    Condition,
+    Sign,
+    Signs,
+    all_of,
+    conjuncts,
+    mapped,
+    numbers_in,
+    times,
+)
+from exactorder.algebra.regions.subresultants import coefficients
+from exactorder.deadline import checkpoint
+
+FEWEST_LINES_TO_PRUNE = 4
+
+
+class Factored(NamedTuple):
+    """A sign times powers of irreducible polynomials in parameters. Those of the denominator count too."""
+
+    sign: int
+    powers: list[tuple[Element, int]]
+
+
+class Facts:
+    """The values at which each parameter is in its ``box``, each factor has its ``signs``, and ``rest`` is met.
+
+    Facts are never changed once they are handed out. ``is_empty`` is set only where that is plain to see.
+    """
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.box = {name: Interval() for name in names}
+        self.signs: dict[Element, Signs] = {}
+        self.rest: list[Condition] = []
+        self.is_empty = False
+        self._implied: dict[Element, Signs] = {}  # by the other facts, so no part of the condition
+        self._sides: dict[Hashable, Signs] = {}  # of the kinks that have been split
+        self._factored: dict[Number, Factored] = {}
+        self._boxes: dict[Field, list[Interval]] = {}
+
+    def given(self, condition: Condition) -> Facts:
+        """Return the facts with one more condition."""
+        facts = copy(self)
+        facts.box, facts.signs, facts._implied = dict(self.box), dict(self.signs), dict(self._implied)
+        facts.rest, facts._boxes = [*conjuncts(condition), *self.rest], {}
+        before = None
+        while not facts.is_empty and before != (facts.box, facts.signs):
+            before, pending, facts.rest = (dict(facts.box), dict(facts.signs)), facts.rest, []
+            for part in pending:
+                checkpoint()
+                facts._absorb(part)
+                if facts.is_empty:
+                    return facts
+            facts._tidy()
+        return facts
+
+    def condition(self) -> Condition:
+        """Return a condition that is met at exactly these values."""
+        if self.is_empty:
+            return FALSE
+        signs = (Sign(factor, allowed) for factor, allowed in self.signs.items())
+        return all_of([*self._bounds(), *signs, *self.rest])
+
+    def _bounds(self) -> Iterator[Sign]:
+        for name, side in self.box.items():
+            x = exact(sympy.Symbol(name))
+            if side.is_point:
+                yield Sign(x - side.low, NULL)
+                continue
+            if side.low is not None:
+                yield Sign(x - side.low, NONNEGATIVE if side.low_closed else POSITIVE)
+            if side.high is not None:
+                yield Sign(x - side.high, NONPOSITIVE if side.high_closed else NEGATIVE)
+
+    def after(self, substitution: Map, name: str) -> Facts:
+        """Return the facts about the other parameters, once ``name`` is replaced."""
+        return Facts(other for other in self.box if other != name).given(
+            mapped(self.condition(), substitution)
+        )
+
+    def on_side(self, kink: Kink, side: Signs) -> Facts:
+        """Return the facts on one side of a kink, which ``resolve`` then removes."""
+        facts = copy(self)
+        facts._sides = self._sides | {kink.key: side}
+        return facts.given(Sign(kink.argument, side))
+
+    def about(self, names: Collection[str]) -> Facts:
+        """Return those of the facts that concern only these parameters."""
+        parts = conjuncts(self.condition())
+        kept = (part for part in parts if all(x.names <= set(names) for x in numbers_in(part)))
+        return Facts(name for name in self.box if name in names).given(all_of(kept))
+
+    def factored(self, x: Number) -> Factored:
+        if not isinstance(x, Element):
+            return Factored(sign(x), [])
+        if x not in self._factored:
+            (top, above), (bottom, below) = x.numerator.factor(), x.denominator.factor()
+            unit, powers = sign(top * bottom), []
+            for poly, power in (*above, *below):
+                factor = Element(x.field, poly, x.field.one)
+                if factor.names:
+                    powers.append((factor, int(power)))
+                else:
+                    unit *= sign(factor) ** int(power)
+            self._factored[x] = Factored(unit, powers)
+        return self._factored[x]
+
+    def side(self, generator: Generator) -> Interval:
+        """Return an interval with rational ends that holds the generator's values."""
+        if isinstance(generator, Parameter):
+            return self.box.get(generator.name, Interval()).outer()
+        if not generator.names:
+            return Interval(Element.of(generator), Element.of(generator)).outer()
+        if not isinstance(generator, Exponential):
+            return half_line(fmpq(0), NONNEGATIVE if generator.known_sign else ANY_SIGN)
+        if generator.parameter is None:
+            argument = half_line(fmpq(0), self.signs_of(generator.argument))
+        else:
+            argument = self.box.get(generator.parameter.name, Interval())
+        low, high = (None if end is None else exponential(end * generator.step) for end in argument[:2])
+        return Interval(fmpq(0) if low is None else low, high, *argument[2:]).outer()
+
+    def box_of(self, field: Field) -> list[Interval]:
+        if field not in self._boxes:
+            self._boxes[field] = [self.side(generator) for generator in field.generators]
+        return self._boxes[field]
+
+    def _on_box(self, x: Number) -> Signs:
+        if not isinstance(x, Element):
+            return frozenset({sign(x)})
+        box = self.box_of(x.field)
+        top = signs_on(x.numerator, box)
+        return top if x.denominator.is_one() else times(top, signs_on(x.denominator, box) - NULL)
+
+    def settled(self, factor: Element) -> Signs:
+        """Return the signs of a factor that follow from the box, or from facts about other factors."""
+        return self._on_box(factor) & self._implied.get(factor, ANY_SIGN)
+
+    def _known(self, factor: Element, power: int = 1) -> Signs:
+        return frozenset(s**power for s in self.settled(factor) & self.signs.get(factor, ANY_SIGN))
+
+    def signs_of(self, x: Number) -> Signs:
+        """Return a set that holds every sign that ``x`` has here, away from its poles."""
+        quick = self._on_box(x)
+        if len(quick) <= 1:
+            return quick
+        unit, powers = self.factored(x)
+        return quick & reduce(times, (self._known(*power) for power in powers), frozenset({unit}))
+
+    def implies(self, atom: Sign) -> bool:
+        return self._on_box(atom.number) <= atom.allowed or self.signs_of(atom.number) <= atom.allowed
+
+    def vanishing_factors(self, numbers: Iterable[Number]) -> list[Element]:
+        """Return the distinct factors of the numbers, without those that are plainly never zero."""
+        doubtful = (x for x in numbers if type(x) is Element and 0 in self._on_box(x))
+        factors = dict.fromkeys(factor for x in doubtful for factor, _ in self.factored(x).powers)
+        return [factor for factor in factors if 0 in self._known(factor)]
+
+    def resolve(self, x: Number) -> Number:
+        """Return ``x`` without the kinks whose side is known."""
+        while has_kink_field(x):
+            sides = {k: self._sides.get(k.key, self.signs_of(k.argument)) - NULL for k in kinks([x])}
+            known = {k: k.argument * max(side, default=1) for k, side in sides.items() if len(side) < 2}
+            if not known:
+                break
+            x = replace(x, known)  # type: ignore[arg-type]
+        return x
+
+    def simplify(self, condition: Condition) -> Condition:
+        """Return an equivalent condition here, without the atoms and kinks that the facts decide."""
+
+        def decided(atom: Sign) -> Condition:
+            return (
+                TRUE if self.implies(atom) else atom if self.signs_of(atom.number) & atom.allowed else FALSE
+            )
+
+        has_kinks = any(map(has_kink_field, numbers_in(condition)))
+        return (mapped(condition, self.resolve) if has_kinks else condition).rewrite(decided)
+
+    def _absorb(self, condition: Condition) -> None:
+        if type(condition) is Sign and self._on_box(condition.number) <= condition.allowed:
+            return
+        condition = self.simplify(condition)
+        self.is_empty |= condition is FALSE
+        for part in conjuncts(condition):
+            if isinstance(part, Sign) and not kinks([part.number]):
+                self._absorb_atom(part)
+            else:
+                self.rest.append(part)
+
+    def _absorb_atom(self, atom: Sign) -> None:
+        unit, powers = self.factored(atom.number)
+        if 0 not in atom.allowed:
+            for factor, _ in powers:
+                self._restrict(factor, NONZERO)
+        known = [self._known(*power) for power in powers]
+        unknown = [
+            power for power, signs in zip(powers, known, strict=True) if signs not in (POSITIVE, NEGATIVE)
+        ]
+        for signs in known:
+            unit *= -1 if signs == NEGATIVE else 1
+        if len(unknown) == 1:
+            factor, power = unknown[0]
+            self._restrict(factor, frozenset(s for s in ANY_SIGN if unit * s**power in atom.allowed))
+        elif not unknown:
+            self.is_empty |= unit not in atom.allowed
+        elif atom.allowed != NONZERO:
+            self.rest.append(atom)
+
+    def _restrict(self, factor: Element, allowed: Signs) -> None:
+        known = self._known(factor)
+        if known <= allowed:
+            return
+        allowed &= known
+        self.is_empty |= not allowed
+        bound = _bound(factor, allowed) if allowed and allowed != NONZERO else None
+        if bound is None:
+            self.signs[factor] = allowed
+        else:
+            self._narrow(*bound)
+
+    def _narrow(self, name: str, interval: Interval) -> None:
+        self.box[name] = self.box[name].meet(interval)
+        self.is_empty |= self.box[name].is_empty
+        self._boxes = {}
+
+    def _tidy(self) -> None:
+        """Restate the facts on factors for the present box, and draw on the linear ones."""
+        signs, self.signs = self.signs, {}
+        for factor, allowed in signs.items():
+            if not self.is_empty:
+                self._restrict(factor, allowed)
+        sides = {f: f * (max(s) or -1) for f, s in self.signs.items() if len(s - NULL) == 1 and is_linear(f)}
+        if len(self.box) == 2 and len(sides) >= FEWEST_LINES_TO_PRUNE:
+            self._prune(sides)
+        for factor, positive in sides.items():
+            if factor in self.signs and not self.is_empty:
+                self._propagate(positive, 0 in self.signs[factor])
+
+    def _prune(self, sides: dict[Element, Element]) -> None:
+        """Set aside the half-planes whose edges miss the polygon that they all make."""
+        lines = []
+        for x in sides.values():
+            slopes = {
+                x.field.generators[m.index(1)].key if 1 in m else None: c for m, c in x.numerator.terms()
+            }
+            lines.append(tuple(slopes.get(key, fmpq(0)) for key in (*self.box, None)))
+        touching = touching_lines(lines, [side.outer() for side in self.box.values()])
+        self.is_empty |= touching is None
+        for factor, touches in zip(sides, touching or (), strict=False):
+            if not touches:
+                self._implied[factor] = self.signs.pop(factor) - NULL
+
+    def _propagate(self, x: Element, may_vanish: bool) -> None:
+        """Give a missing bound to each parameter of a linear ``x ≥ 0``, from the bounds of the others."""
+        for k, generator in enumerate(x.field.generators):
+            slope = x.numerator.derivative(k).leading_coefficient()
+            if slope and isinstance(generator, Parameter) and self.box[generator.name][slope < 0] is None:
+                others = affine_range(x.numerator.subs({k: 0}), self.box_of(x.field))
+                if others.high is not None:
+                    signs = {sign(slope), 0} if may_vanish and others.high_closed else {sign(slope)}
+                    self._narrow(generator.name, half_line(-others.high / slope, frozenset(signs)))
+
+
+def has_kink_field(x: Number) -> bool:
+    """Return whether ``x`` may hold a kink. This is much quicker than finding the kinks."""
+    return type(x) is Element and Kink in map(type, x.field.generators)
+
+
+def linear_parts(x: Element, generator: Generator) -> tuple[Number, Number] | None:
+    """Return a and b if the polynomial ``x`` is ``a·generator + b``, and they are free of its parameter."""
+    k = x.field.index[generator.key]
+    if x.numerator.degrees()[k] != 1 or sum(bool(g.names & generator.names) for g in x.generators) > 1:
+        return None
+    b, a = (fraction(x.field, c, x.field.one) for c in coefficients(x.numerator, k))
+    return a, b
+
+
+def parameter_of(generator: Generator) -> Parameter | None:
+    """Return the parameter that the generator is, or that it is an exponential of."""
+    if isinstance(generator, Exponential):
+        return generator.parameter
+    return generator if isinstance(generator, Parameter) else None
+
+
+def is_linear(x: Element) -> bool:
+    is_flat = x.numerator.total_degree() == 1 and x.denominator.is_one()
+    return is_flat and all(isinstance(g, Parameter) for g in x.generators)
+
+
+def _bound(factor: Element, allowed: Signs) -> tuple[str, Interval] | None:
+    """Return the bound on one parameter that the signs of this factor amount to, if they do."""
+    varying = [generator for generator in factor.generators if generator.names]
+    parameter = parameter_of(varying[0]) if len(varying) == 1 else None
+    parts = parameter and linear_parts(factor, varying[0])
+    if parameter is None or not parts:
+        return None
+    end = -parts[1] / parts[0]
+    if isinstance(varying[0], Exponential):
+        if sign(end) <= 0:
+            return None
+        end = logarithm(end) / varying[0].step
+    return parameter.name, half_line(end, times(allowed, frozenset({sign(parts[0])})))

@@ -1,0 +1,170 @@
+"""Statements that depend on parameters, and their pieces: each side of a kink, and each surface."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple, Protocol, Self
+
+from exactorder.algebra.fields.cancellation import as_univariate
+from exactorder.algebra.fields.generators import Exponential, Generator
+from exactorder.algebra.fields.substitution import kinks
+from exactorder.algebra.numbers import Element, Number, exact, sign, substitute
+from exactorder.algebra.questions import Answer, Map, Question
+from exactorder.algebra.regions.axes import parameter_value
+from exactorder.algebra.regions.conditions import (
+    NEGATIVE,
+    NONNEGATIVE,
+    NULL,
+    POSITIVE,
+    Condition,
+    Sign,
+    all_of,
+    conjuncts,
+    has_values,
+    mapped,
+    numbers_in,
+)
+from exactorder.algebra.regions.facts import Facts, has_kink_field, linear_parts, parameter_of
+from exactorder.algebra.regions.space import Space
+from exactorder.algebra.roots import real_roots
+from exactorder.errors import Undecided
+
+
+class Family(Protocol):
+    """A statement for each value of the parameters."""
+
+    def numbers(self) -> Iterable[Number]:
+        """Return the numbers that it is about."""
+
+    def question(self) -> Question:
+        """Return a question that is equivalent to it, away from its own poles and the zeros of ``structure``."""
+
+    def structure(self) -> Iterable[Number]: ...
+
+    def sufficient(self) -> Iterable[Question]:
+        """Return questions, cheapest first, each of which implies it wherever the numbers are admissible."""
+
+    def map(self, function: Map) -> Self: ...
+
+    def settle(self) -> Any:
+        """Return an answer with the attribute ``holds``, once no parameter is left."""
+
+
+@dataclass(frozen=True)
+class Meets(Question):
+    """A condition, as a question and as a family."""
+
+    condition: Condition
+
+    def answer(self) -> Answer:
+        return Answer(self.condition.is_met(sign))
+
+    def map(self, function: Map) -> Meets:
+        return Meets(mapped(self.condition, function))
+
+    def numbers(self) -> list[Number]:
+        return numbers_in(self.condition)
+
+    def question(self) -> Meets:
+        return self
+
+    def structure(self) -> tuple[()]:
+        return ()
+
+    def sufficient(self) -> tuple[()]:
+        return ()
+
+    def settle(self) -> Answer:
+        return self.answer()
+
+
+def has_kinks(numbers: Iterable[Number]) -> bool:
+    return bool(kinks(filter(has_kink_field, numbers)))
+
+
+def resolved(family: Family, facts: Facts) -> Family:
+    """Return the family without the kinks whose side is known."""
+    return family.map(facts.resolve) if has_kinks(family.numbers()) else family
+
+
+def branches(family: Family, facts: Facts) -> Iterator[tuple[Family, Facts]]:
+    """Split the admissible values into disjoint parts, on each of which no kink is left.
+
+    Cells find the parts that are empty, so that k kinks in one parameter give O(k) parts.
+    """
+    if facts.is_empty:
+        return
+    family = resolved(family, facts)
+    found = kinks(filter(has_kink_field, [*family.numbers(), *numbers_in(all_of(facts.rest))]))
+    if not found:
+        yield family, facts
+        return
+    for side in (NONNEGATIVE, NEGATIVE):
+        part = facts.on_side(found[0], side)
+        if not (part.is_empty or _is_empty_without_kinks(part)):
+            yield from branches(family, part)
+
+
+def _is_empty_without_kinks(facts: Facts) -> bool:
+    if len(facts.box) > 2 or not (facts.signs or facts.rest):
+        return False
+    plain = all_of(part for part in conjuncts(facts.condition()) if not has_kinks(numbers_in(part)))
+    with suppress(Undecided):
+        return not any(Space(Facts(facts.box).given(plain), ()).cells())
+    return False
+
+
+class Sheet(NamedTuple):
+    """The points at which the parameter ``name`` has this ``value``, and so ``equation`` is 0."""
+
+    name: str
+    value: Number
+    equation: Number
+
+    def facts(self, facts: Facts) -> Facts:
+        """Return what the other parameters must meet on the sheet."""
+        return facts.after(self.substitution, self.name).given(has_values([self.value]))
+
+    @property
+    def substitution(self) -> Map:
+        return partial(substitute, point={self.name: self.value})
+
+
+def sheets(factor: Element, facts: Facts) -> list[Sheet] | None:
+    """Solve ``factor = 0`` for one parameter, or return None if that needs a root of the others."""
+    axes = [g for g in factor.generators if g.names]
+    if not all(map(parameter_of, axes)) or len(axes) > len(factor.names):
+        return None
+    for axis in sorted(axes, key=lambda g: isinstance(g, Exponential)):
+        parts = linear_parts(factor, axis)
+        if parts and _never_both_zero(*parts, factor, facts):
+            return _sheets(axis, [-parts[1] / parts[0]], facts, factor)
+    if len(factor.generators) == 1:
+        poly = as_univariate(factor.numerator, factor.field.index[axes[0].key]).numer()
+        return _sheets(axes[0], map(exact, real_roots(poly, *facts.side(axes[0])[:2])), facts, None)
+    return None
+
+
+def _never_both_zero(a: Number, b: Number, factor: Element, facts: Facts) -> bool:
+    """Two coprime polynomials in one variable have no common root, but relations can hide a common factor."""
+    is_coprime = len(factor.names) <= 2 and not factor.field.relations
+    return is_coprime or 0 not in facts.signs_of(a) or 0 not in facts.signs_of(b)
+
+
+def _sheets(axis: Generator, values: Iterable[Number], facts: Facts, equation: Number | None) -> list[Sheet]:
+    (name,) = axis.names
+    return [
+        Sheet(name, parameter_value(axis, x), equation or Element.of(axis) - x)
+        for x in values
+        if not isinstance(axis, Exponential) or facts.signs_of(x) & POSITIVE
+    ]
+
+
+def equations(facts: Facts) -> list[Element]:
+    """Return the factors that are 0 at every admissible value."""
+    parts = conjuncts(facts.condition())
+    numbers = [part.number for part in parts if isinstance(part, Sign) and part.allowed == NULL]
+    return [powers[0][0] for x in numbers if len(powers := facts.factored(x).powers) == 1]

@@ -1,0 +1,99 @@
+"""The infimum of a function of one parameter. Between critical points it is monotone."""
+
+from collections.abc import Iterator
+from functools import cmp_to_key
+from typing import NamedTuple
+
+import sympy
+from flint import fmpq
+
+from exactorder.algebra.fields.element import fraction
+from exactorder.algebra.fields.generators import Exponential, Opaque
+from exactorder.algebra.fields.substitution import replace
+from exactorder.algebra.numbers import Element, Number, derivative, is_constant, substitute, to_sympy
+from exactorder.algebra.regions.axes import functions_in
+from exactorder.algebra.regions.box import Interval
+from exactorder.algebra.regions.conditions import ANY_SIGN, Sign, numerator
+from exactorder.algebra.regions.cylinders import Cell
+from exactorder.algebra.regions.descriptions import compare, merged
+from exactorder.algebra.regions.facts import Facts, parameter_of
+from exactorder.algebra.regions.families import Meets, branches
+from exactorder.algebra.regions.space import Space
+from exactorder.algebra.regions.subresultants import coefficients
+from exactorder.errors import Undecided
+from exactorder.render.numbers import short_text
+
+
+class _Candidate(NamedTuple):
+    value: Number | None  # None is −∞
+    at: Interval | None  # None if the value is only approached
+
+
+def infimum(x: Number, facts: Facts) -> tuple[Number | None, list[Interval]]:
+    """Return the infimum, or None for −∞, and the intervals on which it is attained."""
+    if any(
+        isinstance(g, Opaque) and g.names and g.function not in (sympy.log, sympy.Pow)
+        for g in functions_in([x])
+    ):
+        raise _out_of_reach(x)
+    parts = (part for _, part in branches(Meets(Sign(x, ANY_SIGN)), facts))
+    candidates = [candidate for part in parts for candidate in _candidates(part.resolve(x), part)]
+    if any(candidate.value is None for candidate in candidates):
+        return None, []
+    least = min((candidate.value for candidate in candidates), key=cmp_to_key(compare))
+    return least, merged(c.at for c in candidates if c.at and not compare(c.value, least))
+
+
+def _candidates(x: Number, facts: Facts) -> Iterator[_Candidate]:
+    """Yield the value at each local minimum, and the limit at each open end towards which ``x`` falls."""
+    (name,) = facts.box
+    slope = derivative(x, name)
+    space = Space(facts, [slope])
+    for cell in space.cells():
+        low, high = space.ends(cell)
+        place = Interval(low, high, cell.is_section, cell.is_section)
+        if is_constant(x):
+            yield _Candidate(x, place)
+        elif cell.is_section:
+            if not any(_falls_from(cell, other, slope, space) for other in space.neighbours(cell)):
+                yield _Candidate(substitute(x, {name: low}), place)
+        elif not any(map(space.is_admissible, _lower_end(cell, slope, space))):
+            direction = -space.sign(cell, slope)
+            yield _Candidate(_limit(x, name, high if direction > 0 else low, direction), None)
+
+
+def _lower_end(sector: Cell, slope: Number, space: Space) -> list[Cell]:
+    """Return the section towards which the function falls, if it is in the box."""
+    stack = space.decomposition.stack(sector.base)
+    k = stack.index(sector) - space.sign(sector, slope)
+    return stack[k : k + 1] if k >= 0 else []
+
+
+def _falls_from(section: Cell, sector: Cell, slope: Number, space: Space) -> bool:
+    return space.is_admissible(sector) and section not in _lower_end(sector, slope, space)
+
+
+def _limit(x: Element, name: str, end: Number | None, direction: int) -> Number | None:
+    """Return the limit of a function that falls towards ``end``, which is infinite in ``direction`` if None."""
+    if end is not None:
+        try:
+            top, bottom = (substitute(part, {name: end}) for part in (numerator(x), numerator(1 / x)))
+            return substitute(x, {name: end}) if bottom or not top else None
+        except ZeroDivisionError:
+            raise _out_of_reach(x) from None
+    generator, *others = (g for g in x.generators if g.names)
+    if others or not parameter_of(generator):
+        raise _out_of_reach(x)
+    top, bottom = (coefficients(p, x.field.index[generator.key]) for p in (x.numerator, x.denominator))
+    if isinstance(generator, Exponential) and direction < 0:
+        return None if bottom[0].is_zero() else replace(x, {generator: fmpq(0)})
+    if len(top) > len(bottom):
+        return None
+    return fraction(x.field, top[-1], bottom[-1]) if len(top) == len(bottom) else fmpq(0)
+
+
+def _out_of_reach(x: Number) -> Undecided:
+    return Undecided(
+        f"The infimum of {short_text(to_sympy(x))} is out of reach. Give a rational function of the parameter, "
+        "or of exponentials of it, or close the interval in where=."
+    )

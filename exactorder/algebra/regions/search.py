@@ -1,0 +1,226 @@
+"""Prove a family for every admissible value, or find a value at which it fails. Cheap ways come first."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+
+from flint import fmpq
+
+from exactorder.algebra.fields.substitution import kinks
+from exactorder.algebra.numbers import Element, Number, enclose, is_algebraic, substitute
+from exactorder.algebra.questions import Question
+from exactorder.algebra.regions.axes import Axes, Point, functions_in
+from exactorder.algebra.regions.conditions import (
+    FALSE,
+    NONZERO,
+    TRUE,
+    Condition,
+    Sign,
+    all_of,
+    conjuncts,
+    denominators,
+    mapped,
+    numbers_in,
+)
+from exactorder.algebra.regions.criteria import Criterion, Definite, Signed, criteria
+from exactorder.algebra.regions.facts import Facts, is_linear
+from exactorder.algebra.regions.families import (
+    Family,
+    Meets,
+    Sheet,
+    branches,
+    equations,
+    has_kinks,
+    resolved,
+    sheets,
+)
+from exactorder.algebra.regions.partition import Partition, Rule, solved
+from exactorder.algebra.regions.space import Space
+from exactorder.algebra.roots import rational_between
+from exactorder.errors import Undecided
+
+MOST_KINKS_IN_A_NUMBER = 8
+MOST_BRANCHES = 512
+MOST_PARAMETERS = 3
+
+
+def counterexample(family: Family, facts: Facts) -> Point | None:
+    """Return an admissible point at which the family fails, or None if there is none."""
+    if facts.is_empty:
+        return None
+    if not facts.box:
+        return None if family.settle().holds else {}
+    family = resolved(family, facts)
+    for factor in equations(facts):
+        if (found := sheets(factor, facts)) is not None:
+            return _on_sheets(family, facts, found)
+    axes = axes_of(family, facts)
+    samples = (axes.point(x) if x and _fails(family, axes, x) else None for x in axes.samples(facts))
+    if (point := next(samples)) is not None:
+        return point
+    if _is_plainly_true(family, facts):
+        return None
+    if len(facts.box) > 2 and (point := _first(samples)) is not None:
+        return point
+    try:
+        return _first(_in_branches(family, facts))
+    except Undecided:
+        if (point := _first(samples)) is None:
+            raise
+        return point
+
+
+def axes_of(family: Family, facts: Facts) -> Axes:
+    return Axes(facts.box, functions_in([*family.numbers(), *numbers_in(facts.condition())]))
+
+
+def _first(points: Iterable[Point | None]) -> Point | None:
+    return next((point for point in points if point is not None), None)
+
+
+def _fails(family: Family, axes: Axes, values: tuple[Number, ...]) -> bool:
+    with suppress(Undecided, ZeroDivisionError):
+        return not family.map(axes.setter(values)).settle().holds
+    return False
+
+
+def _on_sheets(family: Family, facts: Facts, found: Iterable[Sheet]) -> Point | None:
+    for sheet in found:
+        rest = sheet.facts(facts)
+        point = None if rest.is_empty else counterexample(family.map(sheet.substitution), rest)
+        if point is not None:
+            return point | {sheet.name: substitute(sheet.value, point)}
+    return None
+
+
+def _is_plainly_true(family: Family, facts: Facts) -> bool:
+    """Try the proofs that need no split of the whole family at its kinks."""
+    if any(_is_implied(question, facts) for question in family.sufficient()):
+        return True
+    is_exact = has_kinks(family.numbers()) and not list(family.structure())
+    return is_exact and _is_implied(family.question(), facts)
+
+
+def _is_implied(question: Question, facts: Facts) -> bool:
+    return all(_is_plain(criterion, facts) for criterion in criteria(question, facts))
+
+
+def _is_plain(criterion: Criterion, facts: Facts) -> bool:
+    if isinstance(criterion, Signed):
+        doubtful = (c for c in conjuncts(criterion.stated) if not (isinstance(c, Sign) and facts.implies(c)))
+        return all(is_always_met(condition, facts) for condition in dict.fromkeys(doubtful))
+    return isinstance(criterion, Definite) and criterion.has_semidefinite_coefficients()
+
+
+def is_always_met(condition: Condition, facts: Facts) -> bool:
+    """Return whether a split at its own kinks, and cells in its own parameters, prove the condition."""
+    condition = facts.simplify(condition)
+    if condition in (TRUE, FALSE):
+        return condition is TRUE
+    numbers = numbers_in(condition)
+    names = frozenset().union(*(x.names for x in numbers))
+    if len(names) > 2 and len(kinks(numbers)) > MOST_KINKS_IN_A_NUMBER:
+        return False
+    local = facts.about(names)
+    with suppress(Undecided):
+        return all(_holds_in_branch(*branch) for branch in branches(Meets(condition), local))
+    return False
+
+
+def _holds_in_branch(family: Family, facts: Facts) -> bool:
+    assert isinstance(family, Meets)
+    if facts.simplify(family.condition) is TRUE:
+        return True
+    return len(facts.box) <= 2 and not any(Partition(Rule(family, facts, len(facts.box)), facts).failures())
+
+
+def _in_branches(family: Family, facts: Facts) -> Iterator[Point | None]:
+    for count, (piece, part) in enumerate(branches(family, facts)):
+        if count == MOST_BRANCHES:
+            raise Undecided(
+                f"The kinks split the question into more than {MOST_BRANCHES} cases. Narrow it with where=."
+            )
+        yield _without_kinks(piece, part)
+
+
+def _without_kinks(family: Family, facts: Facts) -> Point | None:
+    rule = Rule(family, facts, len(facts.box))
+    doubtful = [criterion for criterion in rule.criteria if not _is_plain(criterion, facts)]
+    special = [factor for factor in rule.special if not is_always_met(Sign(factor, NONZERO), facts)]
+    if not (doubtful or special):
+        return None
+    if len(facts.box) == 1 or (
+        len(facts.box) == 2 and all(isinstance(c, Signed | Definite) for c in doubtful)
+    ):
+        rule.criteria = doubtful
+        partition = Partition(rule, facts)
+        space = partition.space
+        return _first(space.axes.point(space.values(cell)) for cell in partition.failures())
+    for criterion in doubtful:
+        if (point := _in_open_cells(criterion, family, facts)) is not None:
+            return point
+    return _first(_on_sheets(family, facts, solved(factor, facts)) for factor in special)
+
+
+def _in_open_cells(criterion: Criterion, family: Family, facts: Facts) -> Point | None:
+    """Return None if the criterion holds on the open cells of a set that is in the closure of its interior.
+
+    It then holds on the whole set, as it is a closed condition.
+    """
+    names = frozenset().union(*(x.names for x in criterion.numbers if isinstance(x, Element)))
+    if not 0 < len(names) <= MOST_PARAMETERS:
+        raise _too_many(facts)
+    facts_here = facts if len(facts.box) <= MOST_PARAMETERS else facts.about(names)
+    wide = Facts(facts_here.box).given(
+        all_of(filter(_keeps_interior_dense, conjuncts(facts_here.condition())))
+    )
+    (criterion,) = criteria(criterion.question, wide)
+    space = Space(wide, [*criterion.critical(), *denominators(criterion.numbers)], criterion.numbers)
+    cells = list(space.cells(only_open=True))
+    failing = [space.axes.point(space.values(cell)) for cell in cells if not criterion.holds(space, cell)]
+    for point in failing:
+        if len(point) == len(facts.box) and refutes(point, family, facts):
+            return point
+    is_closed = not isinstance(criterion, Signed) or all(
+        0 in atom.allowed for atom in criterion.stated.atoms()
+    )
+    if failing or not cells or not is_closed:
+        raise _too_many(facts)
+    return None
+
+
+def _keeps_interior_dense(condition: Condition) -> bool:
+    """A convex set with an interior, cut by open sets, lies in the closure of its interior."""
+    is_flat = isinstance(condition, Sign) and is_linear(condition.number)
+    return is_flat or all(0 not in atom.allowed for atom in condition.atoms())
+
+
+def _too_many(facts: Facts) -> Undecided:
+    return Undecided(
+        f"Neither a proof nor a counterexample was found in the parameters {', '.join(facts.box)}. "
+        "Substitute numbers for some: two parameters can always be decided, and for eigenvalues one."
+    )
+
+
+def refutes(point: Point, family: Family, facts: Facts) -> bool:
+    """Return whether the point is admissible, and the family fails there."""
+    at = partial(substitute, point=point)
+    with suppress(Undecided):
+        return mapped(facts.condition(), at) is TRUE and not family.map(at).settle().holds
+    return False
+
+
+def rationalised(point: Point, family: Family, facts: Facts) -> Point:
+    """Return a counterexample nearby with rationals for its logarithms, if one is found, or else this one."""
+    if all(map(is_algebraic, point.values())):
+        return point
+    for bits in (1, 4, 10, 24):
+        near = {name: x if is_algebraic(x) else _simple_near(x, bits) for name, x in point.items()}
+        if refutes(near, family, facts):
+            return near
+    return point
+
+
+def _simple_near(x: Number, bits: int) -> fmpq:
+    centre = enclose(x, 64).mid().fmpq()
+    return rational_between(centre - abs(centre) / 2**bits, centre + abs(centre) / 2**bits)
