@@ -21,7 +21,7 @@ from sympy.logic.boolalg import Boolean
 from exactorder.errors import InvalidInput
 from exactorder.limits import MAX_NESTING
 from exactorder.notation.numerals import parse_rational, quoted
-from exactorder.notation.sizes import require_exponential, require_power, require_product
+from exactorder.notation.sizes import require_exponential, require_power, require_product, require_root
 from exactorder.notation.tokens import Token, tokenize
 
 _RELATIONS = {"<": sympy.Lt, "<=": sympy.Le, ">": sympy.Gt, ">=": sympy.Ge, "=": sympy.Eq, "!=": sympy.Ne}
@@ -251,6 +251,8 @@ def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
         raise InvalidInput("It divides by zero.")
     if exponent != -1:
         require_power(base, exponent)
+    if not exponent.is_Integer:
+        require_root(base)
     return _real(sympy.Pow(base, exponent))
 
 

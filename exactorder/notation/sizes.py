@@ -12,6 +12,7 @@ from exactorder.limits import MAX_DEGREE, MAX_DIGITS
 
 MAX_TERMS = 1_000_000
 MAX_TOTAL_DIGITS = 100_000_000
+MAX_ROOT_DIGITS = 1_000
 MAX_EXPONENT = MAX_DIGITS * math.log(10)
 
 
@@ -32,6 +33,14 @@ def require_product(factors: Sequence[sympy.Expr]) -> None:
 def require_power(base: sympy.Expr, exponent: sympy.Expr) -> None:
     """Raise ``InvalidInput`` if ``base**exponent`` is past the limits."""
     _power(base, exponent)
+
+
+def require_root(base: sympy.Expr) -> None:
+    """Raise ``InvalidInput`` if SymPy, which looks for factors under a root, would take minutes over it."""
+    if _size(base.as_coeff_Mul()[0]).digits > MAX_ROOT_DIGITS:
+        raise InvalidInput(
+            f"A number under a root has more than {MAX_ROOT_DIGITS:,} digits, which is the limit."
+        )
 
 
 def require_exponential(argument: sympy.Expr) -> None:

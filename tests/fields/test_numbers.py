@@ -133,9 +133,22 @@ def test_a_long_polynomial_is_in_sympys_canonical_form():
     assert all(part == part.func(*part.args) for part in sympy.preorder_traversal(numerator) if part.args)
 
 
-LEAVES = (
-    "2 -3 1/7 s t exp(-t/2) exp(2t/3) exp(1/5) exp(s/t) sqrt(2) sqrt(6) 2^(1/3) log(3) sqrt(1+s^2)".split()
-)
+LEAVES = [
+    "2",
+    "-3",
+    "1/7",
+    "s",
+    "t",
+    "exp(-t/2)",
+    "exp(2t/3)",
+    "exp(1/5)",
+    "exp(s/t)",
+    "sqrt(2)",
+    "sqrt(6)",
+    "2^(1/3)",
+    "log(3)",
+    "sqrt(1+s^2)",
+]
 FORMULAS = st.recursive(
     st.sampled_from(LEAVES),
     lambda parts: st.builds(

@@ -149,7 +149,18 @@ FORMULAS = st.recursive(
     lambda parts: st.builds(
         str.format,
         st.sampled_from(
-            "({}-{}) {}*{} {}/{} ({})^({}) min({},{}) exp({}) log({}) sqrt({}) |{}| (-{})".split()
+            [
+                "({}-{})",
+                "{}*{}",
+                "{}/{}",
+                "({})^({})",
+                "min({},{})",
+                "exp({})",
+                "log({})",
+                "sqrt({})",
+                "|{}|",
+                "(-{})",
+            ]
         ),
         parts,
         parts,

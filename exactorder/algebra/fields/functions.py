@@ -12,6 +12,7 @@ from exactorder.algebra.evaluate import ball
 from exactorder.algebra.fields.algebraic import MAX_FIELD_DEGREE
 from exactorder.algebra.fields.element import Element, Number, fraction, total
 from exactorder.algebra.fields.generators import Exponential, Generator, Kink, Opaque, Parameter
+from exactorder.algebra.fields.polynomials import cheap_factors
 from exactorder.algebra.fields.roots import from_root, is_algebraic, rational_square_root, to_root
 from exactorder.algebra.fields.signs import is_constant, known_sign, sign
 from exactorder.algebra.fields.writing import to_sympy
@@ -25,15 +26,15 @@ MAX_OPAQUE_POWER = 100
 
 
 def _factored(x: Element) -> tuple[fmpq, list[tuple[Number, int]]]:
-    """Return a rational and irreducible polynomials with their powers, negative for the denominator's."""
+    """Return a rational and polynomial factors with their powers, negative for the denominator's."""
     x = x.shrunk()
-    (top, above), (bottom, below) = x.numerator.factor(), x.denominator.factor()
+    (top, above), (bottom, below) = cheap_factors(x.numerator), cheap_factors(x.denominator)
     powers = [*above, *((poly, -times) for poly, times in below)]
-    return top / bottom, [(fraction(x.field, poly, x.field.one), int(times)) for poly, times in powers]
+    return top / bottom, [(fraction(x.field, poly, x.field.one), times) for poly, times in powers]
 
 
 def absolute(x: Number) -> Number:
-    """Return ``|x|``, with one kink for each irreducible factor whose sign is not known."""
+    """Return ``|x|``, with one kink for each factor whose sign is not known."""
     if fixed := known_sign(x):
         return x * fixed
     if not isinstance(x, Element):
@@ -65,8 +66,10 @@ def power(base: Number, exponent: Number) -> Number:
         return base ** int(exponent.p)
     if is_constant(base) and sign(base) < 0:
         raise InvalidInput(f"A fractional power of {short_text(to_sympy(base))} is not a real number.")
-    if isinstance(exponent, Element):
-        return base if isinstance(base, fmpq) and base == 1 else opaque(sympy.Pow, base, exponent)
+    if isinstance(base, fmpq) and (base == 1 or (base == 0 and is_constant(exponent))):
+        return base ** sign(exponent) if base == 0 else base
+    if isinstance(exponent, Element) or (exponent.q > MAX_ROOT_INDEX and abs(exponent.p) > MAX_OPAQUE_POWER):
+        return opaque(sympy.Pow, base, exponent)
     return power(_root(base, int(exponent.q)), fmpq(exponent.p))
 
 
@@ -76,7 +79,7 @@ def _require_digits(base: Number, exponent: fmpq) -> None:
 
 
 def _root(x: Number, index: int) -> Number:
-    if isinstance(x, fmpq) and x in (0, 1):
+    if isinstance(x, fmpq) and x == 1:
         return x
     if isinstance(x, fmpq) and index == 2:
         return rational_square_root(x)

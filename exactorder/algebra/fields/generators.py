@@ -216,7 +216,7 @@ class Algebraic(Generator):
 
 @dataclass(frozen=True, eq=False)
 class Kink(Generator):
-    """``|argument|``, for an irreducible polynomial that holds a parameter. Its square is ``argument²``."""
+    """``|argument|``, for a polynomial that holds a parameter. Its square is ``argument²``."""
 
     argument: Element
     rank = 0

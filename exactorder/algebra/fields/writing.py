@@ -19,14 +19,13 @@ from exactorder.algebra.fields.generators import (
     Parameter,
     Surd,
 )
+from exactorder.algebra.fields.polynomials import Factors, cheap_factors, monomial_factors
 from exactorder.algebra.fields.roots import to_root
 from exactorder.algebra.fields.signs import known_sign
 from exactorder.deadline import checkpoint
 from exactorder.render.numbers import short_latex, short_text
 
 PRINTABLE_BITS = 14_280  # Python refuses to print an integer of more than 4,300 digits
-MOST_TERMS_TO_FACTOR = 400
-MOST_DEGREE_TO_FACTOR = 100
 _CANONICAL = cmp_to_key(sympy.Basic.compare)
 
 
@@ -204,14 +203,8 @@ def _has_kink(x: Number) -> bool:
     return isinstance(x, Element) and any(isinstance(generator, Kink) for generator in x.generators)
 
 
-def _factors(poly: fmpq_mpoly) -> tuple[fmpq, list[tuple[fmpq_mpoly, int]]]:
-    """Return a rational, and polynomials with coprime integer coefficients with their powers."""
-    if len(poly) <= MOST_TERMS_TO_FACTOR and poly.total_degree() <= MOST_DEGREE_TO_FACTOR:
-        content, factors = poly.factor()
-        if sum(len(factor) for factor, _ in factors if len(factor) > 1) <= len(poly) + 2:
-            return content, [(factor, int(times)) for factor, times in factors]
-    monomial = poly.term_content()
-    factors = [(x, int(e)) for x, e in zip(poly.context().gens(), monomial.degrees(), strict=True) if e]
-    content = rational_content(poly)
-    rest = poly / monomial / content
-    return content, factors if rest.is_one() else [*factors, (rest, 1)]
+def _factors(poly: fmpq_mpoly) -> Factors:
+    """Factor, unless that is longer to read, as with ``1 − t^12``."""
+    content, factors = cheap_factors(poly)
+    is_short = sum(len(factor) for factor, _ in factors if len(factor) > 1) <= len(poly) + 2
+    return (content, factors) if is_short else monomial_factors(poly)
