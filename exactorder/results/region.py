@@ -17,7 +17,7 @@ from exactorder.algebra.regions.assumptions import discrete_assumptions
 from exactorder.algebra.regions.box import Interval
 from exactorder.algebra.regions.conditions import TRUE, Condition, any_of, write
 from exactorder.algebra.regions.descriptions import defining_condition, intervals, short_condition
-from exactorder.algebra.regions.domain import Domain
+from exactorder.algebra.regions.domain import Domain, point_of
 from exactorder.algebra.regions.families import Family, Meets
 from exactorder.algebra.regions.outlines import outline
 from exactorder.algebra.regions.partition import Partition, partitions
@@ -55,7 +55,7 @@ class Region(Displayed):
 
     def contains(self, values: Mapping[Any, Any]) -> bool:
         """Return whether these values, by symbol or by name, are admissible and the claim holds at them."""
-        point = self.domain.point_of(values)
+        point = point_of(values)
         if missing := [
             s.name for s in self.parameters if s.name not in point or not is_constant(point[s.name])
         ]:

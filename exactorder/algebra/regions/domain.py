@@ -73,7 +73,7 @@ class Domain:
         if not symbols and not given.symbols:
             return given.require_nonempty()
         domain = given & cls(symbols, has_values(numbers), entries)
-        if domain is not given and len(domain.entries) <= MOST_ENTRIES_CHECKED_AT_ONCE:
+        if len(domain.entries) <= MOST_ENTRIES_CHECKED_AT_ONCE:
             is_empty = domain.facts.is_empty
         else:
             is_empty = Domain(domain.symbols, given.stated).facts.is_empty
@@ -109,18 +109,9 @@ class Domain:
         )
         return stated.given(all_of(Sign(x, NONNEGATIVE) for x in self.entries))
 
-    def point_of(self, values: Mapping[Any, Any]) -> Point:
-        """Return exact values by name, from values by symbol or name."""
-        if not isinstance(values, Mapping):
-            raise InvalidInput("Give the values as a dict, such as {'t': '1/2'}.")
-        point = {key.name if isinstance(key, sympy.Symbol) else key: exact(x) for key, x in values.items()}
-        names = [symbol.name for symbol in self.parameters]
-        if unknown := [key for key in point if key not in names]:
-            known = f"The parameters are {', '.join(names)}." if names else "There are no parameters."
-            raise InvalidInput(f"{short_text(unknown[0])} is not a parameter. {known}")
-        if len(point) < len(values):
-            raise InvalidInput("A parameter is given twice. Symbols are matched by name.")
-        return point
+    def covering(self, numbers: Iterable[Number]) -> Domain:
+        """Return the domain with the symbols of these numbers too."""
+        return self & Domain(_symbols_of(numbers))
 
     def contains(self, point: Point) -> bool:
         """Return whether a constant for each parameter is admissible."""
@@ -187,8 +178,7 @@ class Domain:
         """Return whether ``x`` is 0 at every admissible value."""
         if is_constant(x):
             return not x
-        domain = self if x.names <= self.facts.box.keys() else self & Domain(_symbols_of([x]))
-        return domain._counterexample(Meets(Sign(x, NULL))) is None
+        return self.covering([x])._counterexample(Meets(Sign(x, NULL))) is None
 
     def as_condition(self) -> sympy.logic.boolalg.Boolean:
         return self.in_own_symbols(conditions.write(self.facts.condition()))
@@ -201,6 +191,16 @@ class Domain:
 
 
 EVERYWHERE = Domain()
+
+
+def point_of(values: Mapping[Any, Any]) -> Point:
+    """Return exact values by name, from values by symbol or by name."""
+    if not isinstance(values, Mapping) or not all(isinstance(key, sympy.Symbol | str) for key in values):
+        raise InvalidInput("Give the values as a dict by symbol or by name, such as {'t': '1/2'}.")
+    point = {key if isinstance(key, str) else key.name: exact(x) for key, x in values.items()}
+    if len(point) < len(values):
+        raise InvalidInput("A parameter is given twice. Symbols are matched by name, so give each once.")
+    return point
 
 
 def _renamed(expression: sympy.Basic, symbols: dict) -> sympy.Basic:

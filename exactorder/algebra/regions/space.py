@@ -41,10 +41,12 @@ class Space:
     def __init__(self, facts: Facts, critical: Iterable[Number], others: Sequence[Number] = ()) -> None:
         self.facts, self._condition = facts, facts.condition()
         numbers = [*numbers_in(self._condition), *critical]
-        factors = [f for x in numbers for f, _ in facts.factored(x).powers if not self._is_settled(f)]
-        functions = functions_in([*factors, *others])
+        factors = [factor for x in numbers for factor, _ in facts.factored(x).powers]
+        functions = functions_in([*filter(self._may_vanish, factors), *others])
         self.axes = Axes(facts.box, functions)
-        aligned = functions_in([*map(self._aligned, factors), *map(Element.of, functions)])
+        aligned = functions_in(
+            [*filter(self._may_vanish, map(self._aligned, factors)), *map(Element.of, functions)]
+        )
         self._constants = [g for g in aligned if not g.names and not isinstance(g, Surd | Algebraic)]
         context = fmpq_mpoly_ctx.get(("x", len(facts.box) + len(self._constants)), "lex")
         self._variables = {
@@ -54,18 +56,23 @@ class Space:
         box = [facts.side(axis) for axis in self.axes.generators]
         self.decomposition = Decomposition(context, box, [partial(g.enclosure, {}) for g in self._constants])
         self.factors: dict[Element, tuple[Element, list[str]]] = {}
+        self._settled: dict[Element, int] = {}  # the factors that have one sign on the whole box
         self._signs: dict[Element, dict[Cell, int]] = {}
         self.add(factors)
 
-    def _is_settled(self, factor: Element) -> bool:
-        return self.facts.settled(factor) in (POSITIVE, NEGATIVE)
+    def _may_vanish(self, factor: Element) -> bool:
+        return self.facts.settled(factor) not in (POSITIVE, NEGATIVE)
 
     def add(self, numbers: Iterable[Number]) -> None:
         """Refine the cells so that these numbers keep their signs too."""
         for factor, _ in (part for x in numbers for part in self.facts.factored(x).powers):
-            if factor not in self.factors and not self._is_settled(factor):
-                aligned = self._aligned(factor)
+            if factor in self.factors or factor in self._settled:
+                continue
+            aligned = self._aligned(factor)
+            if self._may_vanish(aligned):
                 self.factors[factor] = aligned, self.decomposition.add(self._polynomial(aligned))
+            else:
+                (self._settled[factor],) = self.facts.settled(aligned)
 
     def _aligned(self, factor: Element) -> Element:
         """Return a polynomial in the axes with the same sign: ``β − c`` becomes ``exp(β) − exp(c)``."""
@@ -91,10 +98,11 @@ class Space:
     def _image(self, generator: Generator) -> fmpq_mpoly:
         own, variable = self._variables.get(generator.key, (None, None))
         if own is None:
+            found = {g for g in (generator, *self.axes.generators) if g.names & generator.names}
+            shown = sorted(short_text(to_sympy(Element.of(g))) for g in found)
             raise Undecided(
-                f"The question is not polynomial in {' and '.join(sorted(generator.names))}, or in one exponential "
-                f"of each: it holds {short_text(to_sympy(Element.of(generator)))} as well. "
-                "Make that a parameter of its own, or substitute numbers."
+                f"The question depends on both {' and '.join(shown)}, and exact cells need polynomials in each "
+                "parameter, or in one exponential of it. Change the parameters, or substitute numbers."
             )
         is_power = isinstance(own, Exponential) and isinstance(generator, Exponential)
         return variable ** (generator.step / own.step).p if is_power else variable  # type: ignore[attr-defined]
@@ -121,8 +129,8 @@ class Space:
         return prod((self._factor_sign(factor, cell) ** times for factor, times in powers), start=unit)
 
     def _factor_sign(self, factor: Element, cell: Cell) -> int:
-        if factor not in self.factors:
-            return max(self.facts.settled(factor))
+        if factor in self._settled:
+            return self._settled[factor]
         signs = self._signs.setdefault(factor, {})
         if cell not in signs:
             aligned, names = self.factors[factor]

@@ -1,0 +1,70 @@
+"""Verdicts on claims that have parameters."""
+
+from functools import cached_property, partial
+from typing import Any
+
+import sympy
+
+from exactorder.algebra.numbers import substitute, to_sympy
+from exactorder.algebra.questions import Answer
+from exactorder.algebra.regions.axes import Point
+from exactorder.algebra.regions.conditions import TRUE
+from exactorder.algebra.regions.domain import Domain
+from exactorder.algebra.regions.families import Meets
+from exactorder.deadline import time_limit
+from exactorder.render.numbers import full_text, short_text
+from exactorder.render.report import Report
+from exactorder.results.claim import Claim
+from exactorder.results.region import Region
+from exactorder.results.verdict import Verdict
+
+
+class FamilyVerdict(Verdict):
+    """Whether a claim holds at every admissible value. If not, the witness is that of ``point``."""
+
+    def __init__(self, claim: Claim, domain: Domain, failure: Point | None, timeout: float | None) -> None:
+        super().__init__(claim, Answer(failure is None))
+        self.domain, self._failure, self._timeout = domain, failure, timeout
+
+    @cached_property
+    def point(self) -> dict[sympy.Symbol, sympy.Expr] | None:
+        if self._failure is None:
+            return None
+        return {symbol: to_sympy(self._failure[symbol.name]) for symbol in self.domain.parameters}
+
+    @cached_property
+    def region(self) -> Region:
+        return Region(Meets(TRUE) if self.holds else self.claim, self.domain, self._timeout)
+
+    @cached_property
+    def _at_point(self) -> Verdict:
+        with time_limit(self._timeout):
+            return self.claim.map(partial(substitute, point=self._failure or {})).settle()
+
+    @cached_property
+    def witness(self) -> Any:
+        return None if self.holds else self._at_point.witness
+
+    @cached_property
+    def reason(self) -> str:
+        if self.point is None:
+            return (
+                f"This is proved for every admissible value of {', '.join(map(str, self.domain.parameters))}."
+            )
+        values = ", ".join(f"{symbol} = {short_text(value)}" for symbol, value in self.point.items())
+        return f"It fails at {values}: {self._at_point.reason[0].lower()}{self._at_point.reason[1:]}"
+
+    def as_dict(self) -> dict[str, Any]:
+        point = self.point and {symbol.name: full_text(value) for symbol, value in self.point.items()}
+        return {**super().as_dict(), "point": point}
+
+    def report(self) -> Report:
+        scope = "for every admissible value" if self.holds else "for some admissible value"
+        return Report(f"{self.claim.headline(self.holds)}, {scope}.", notes=[self.reason, *self.notes])
+
+
+def decide_family(claim: Claim, timeout: float | None = None) -> Verdict:
+    """Decide a claim for every admissible value. What is computed later, such as the region, gets ``timeout`` anew."""
+    domain = claim.domain.covering(claim.numbers())
+    with time_limit(timeout):
+        return FamilyVerdict(claim, domain, domain.counterexample(claim), timeout)
