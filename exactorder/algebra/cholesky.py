@@ -1,0 +1,69 @@
+"""Prove that a matrix is positive definite from a floating-point Cholesky factor.
+
+The matrix is scaled and rounded to fixed point with a counted error, so no denominator is ever
+cleared. The factor is rounded to two limbs of integers, whose products BLAS computes exactly,
+because every partial sum is an integer below 2⁵³.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from exactorder.algebra import proposals
+from exactorder.algebra.matrix import Matrix
+from exactorder.algebra.proof import Subtract
+
+DIAGONAL_BITS = 50
+_LIMB_BITS = 20
+# In units of the last place: 1 for the double, 1/2 for its rounding, and 1 for each of two shifts.
+_ERROR_PER_ENTRY = 4
+_MARGIN_PER_ENTRY = 32
+
+
+class Scaled(NamedTuple):
+    """``doubles[i, j]`` is ``M_ij·2^(exponents[i] + exponents[j])`` within 2⁻⁵¹ relative, if it is below 2⁶⁰."""
+
+    doubles: np.ndarray
+    exponents: np.ndarray
+
+    def select(self, indices: np.ndarray) -> "Scaled":
+        return Scaled(self.doubles[np.ix_(indices, indices)], self.exponents[indices])
+
+
+def equilibrated(matrix: Matrix) -> Scaled:
+    """Scale a positive diagonal to just below ``2**DIAGONAL_BITS``."""
+    diagonal, diagonal_exponents = matrix.diagonal.frexp()
+    values, value_exponents = matrix.values.frexp()
+    exponents = (DIAGONAL_BITS - diagonal_exponents) // 2
+    value_exponents = np.minimum(value_exponents + exponents[matrix.rows] + exponents[matrix.columns], 80)
+    doubles = matrix.scatter(
+        np.ldexp(values, value_exponents), np.ldexp(diagonal, diagonal_exponents + 2 * exponents)
+    )
+    return Scaled(doubles, exponents)
+
+
+def prove_definite(scaled: Scaled) -> Subtract | None:
+    """Return a factor that leaves a diagonally dominant remainder, if doubles can find one."""
+    doubles, size = scaled.doubles, len(scaled.doubles)
+    shifted = doubles.copy()
+    shifted.flat[:: size + 1] -= _MARGIN_PER_ENTRY * size
+    factor = proposals.cholesky(shifted)
+    if factor is None:
+        return None
+    high = np.rint(factor)
+    # By Cauchy–Schwarz, short rows of the factor bound every partial sum of the products below.
+    if not (np.einsum("ij,ij->i", high, high).max() < 2.0**52 and np.abs(doubles).max() < 2.0**51):
+        return None
+    low = np.rint((factor - high) * 2.0**_LIMB_BITS)
+
+    mixed = high @ low.T
+    remainder = np.rint(doubles) - high @ high.T
+    remainder -= np.floor((mixed + mixed.T) * 2.0**-_LIMB_BITS)
+    remainder -= np.floor(low @ low.T * 4.0**-_LIMB_BITS)
+    row_sums = np.abs(remainder).sum(axis=1)
+    if not (
+        row_sums.max() < 2.0**52 and (2 * remainder.diagonal() - row_sums).min() >= _ERROR_PER_ENTRY * size
+    ):
+        return None
+    whole = (high * 2.0**_LIMB_BITS + low).astype(np.int64)
+    return Subtract(np.arange(size), scaled.exponents + _LIMB_BITS, whole)

@@ -1,0 +1,77 @@
+"""Dense linear algebra on two-dimensional NumPy arrays of exact numbers, on FLINT where they are rational."""
+
+from typing import NamedTuple
+
+import numpy as np
+import sympy
+from flint import fmpq, fmpq_mat
+
+from exactorder.algebra.numbers import Number, to_sympy
+from exactorder.algebra.vector import ONE, ZERO, objects
+from exactorder.deadline import checkpoint
+
+
+def zeros(rows: int, columns: int) -> np.ndarray:
+    return np.full((rows, columns), ZERO, dtype=object)
+
+
+def identity(size: int) -> np.ndarray:
+    array = zeros(size, size)
+    array.flat[:: size + 1] = ONE
+    return array
+
+
+def is_rational(array: np.ndarray) -> bool:
+    return set(map(type, array.flat)) <= {fmpq}
+
+
+def to_flint(array: np.ndarray) -> fmpq_mat:
+    return fmpq_mat(*array.shape, array.ravel().tolist())
+
+
+def from_flint(matrix: fmpq_mat) -> np.ndarray:
+    return objects(matrix.entries()).reshape(matrix.nrows(), matrix.ncols())
+
+
+def as_sympy(array: np.ndarray) -> sympy.ImmutableMatrix:
+    return sympy.ImmutableMatrix(*array.shape, list(map(to_sympy, array.flat)))
+
+
+def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    checkpoint()
+    if is_rational(left) and is_rational(right):
+        return from_flint(to_flint(left) * to_flint(right))
+    result = zeros(len(left), right.shape[1])
+    for i, k in zip(*np.nonzero(left), strict=True):
+        used = np.flatnonzero(right[k])
+        result[i, used] += right[k, used] * objects([left[i, k]])
+    return result
+
+
+class NullSpace(NamedTuple):
+    basis: np.ndarray  # as columns, in reduced echelon form
+    free: np.ndarray  # the rows in which the basis is the identity
+    pivots: list[Number]  # that were divided by
+
+
+def null_space(array: np.ndarray) -> NullSpace:
+    array = array.copy()
+    bound: list[int] = []
+    pivots: list[Number] = []
+    for column in range(array.shape[1]):
+        rank = len(bound)
+        candidates = rank + np.flatnonzero(array[rank:, column])
+        if len(candidates):
+            checkpoint()
+            array[[rank, candidates[0]]] = array[[candidates[0], rank]]
+            pivots.append(array[rank, column])
+            row = array[rank] / array[rank, column : column + 1]
+            others = np.flatnonzero(array[:, column])
+            array[others] -= np.outer(array[others, column], row)
+            array[rank] = row
+            bound.append(column)
+    free = np.setdiff1d(np.arange(array.shape[1]), bound)
+    basis = zeros(array.shape[1], len(free))
+    basis[free, np.arange(len(free))] = ONE
+    basis[bound] = -array[: len(bound), free]
+    return NullSpace(basis, free, pivots)

@@ -1,0 +1,93 @@
+"""Turn any vector at which a form is negative into small integers, and into an indicator where one will do."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+
+from exactorder.algebra.matrix import Matrix
+from exactorder.algebra.numbers import sign
+from exactorder.algebra.semidefinite import quadratic_form
+from exactorder.algebra.vector import ONE, ZERO, Vector, close_rational, objects
+from exactorder.deadline import checkpoint
+
+LARGEST_ENUMERATED = 14
+_SCALES = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 24, 32, 64, 100, 300, 10**3, 10**4, 10**6, 10**9, 10**12)
+
+
+def indicator_signs(form: np.ndarray) -> np.ndarray:
+    """Return the sign of a dense exact form at every indicator. Bit ``i`` of the position is its entry ``i``."""
+    values = objects([ZERO])
+    for i, row in enumerate(form):
+        gains = row[i : i + 1]
+        for j in range(i):
+            gains = np.concatenate([gains, gains + 2 * row[j : j + 1]])
+        values = np.concatenate([values, values + gains])
+    return Vector(values).signs()
+
+
+def smallest_indicator(will_do: np.ndarray) -> Vector | None:
+    """Return the indicator of fewest states among the positions of ``indicator_signs`` that will do."""
+    if not will_do.any():
+        return None
+    best = min(np.flatnonzero(will_do).tolist(), key=int.bit_count)
+    return Vector.of(ONE * (best >> i & 1) for i in range(len(will_do).bit_length() - 1))
+
+
+def rounded_witness(
+    direction: Vector, is_witness: Callable[[Vector], bool], estimate: Callable[[np.ndarray], float]
+) -> Vector:
+    """Return the coarsest rounding of the witness ``direction`` that is still one.
+
+    ``estimate`` is the form in doubles, and spares most of the exact tests.
+    """
+    doubles = direction.approximate()[0]
+    doubles /= doubles[np.abs(doubles).argmax()]
+    for candidate in _candidates(doubles):
+        checkpoint()
+        if candidate.any() and estimate(candidate) <= 0:
+            vector = Vector.of_fractions(candidate.astype(np.int64)).primitive()
+            if is_witness(vector):
+                return vector
+    bits = 64
+    while not direction.is_rational():
+        vector = direction.map(partial(close_rational, correct_bits=bits)).primitive()
+        if is_witness(vector):
+            return vector
+        bits *= 2
+    return direction.primitive()
+
+
+def _candidates(doubles: np.ndarray) -> Iterator[np.ndarray]:
+    """Yield the indicators of some level sets, then finer and finer roundings."""
+    levels = np.unique(doubles)[:0:-1]
+    for level in levels[np.unique(np.linspace(0, len(levels) - 1, min(len(levels), 24)).astype(int))]:
+        above = doubles >= level
+        yield (above if 2 * above.sum() <= len(above) else ~above).astype(float)
+    for scale in _SCALES:
+        yield np.rint(doubles * scale)
+
+
+def negative_witness(form: Matrix, direction: Vector) -> Vector:
+    """Return small integers at which ``form`` is negative, as it is at ``direction``."""
+    signs = form.diagonal.signs()
+    if signs.min() < 0:
+        return Vector.full(1, ONE).spread(signs.argmin(keepdims=True), form.size)
+    used = np.unique(form.rows)
+    if len(used) <= LARGEST_ENUMERATED:
+        indicator = smallest_indicator(indicator_signs(form.select(used).to_dense()) < 0)
+        if indicator is not None:
+            return indicator.spread(used, form.size)
+
+    values, diagonal, _ = form.approximate()
+    pairs = diagonal[form.rows] + diagonal[form.columns] + 2 * values
+    pair = Vector.full(2, ONE).spread(np.array([form.rows, form.columns])[:, pairs.argmin()], form.size)
+
+    def is_witness(vector: Vector) -> bool:
+        return sign(quadratic_form(form, vector)) < 0
+
+    def estimate(x: np.ndarray) -> float:
+        terms = np.concatenate([values * x[form.rows] * x[form.columns], diagonal * x * x])
+        return float(terms.sum() - 1e-14 * np.abs(terms).sum())
+
+    return pair if is_witness(pair) else rounded_witness(direction, is_witness, estimate)

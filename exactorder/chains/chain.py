@@ -1,0 +1,420 @@
+"""Immutable finite Markov chains in discrete and continuous time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
+from math import lcm
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import sympy
+
+from exactorder.algebra import graph
+from exactorder.algebra.matrix import Matrix
+from exactorder.algebra.numbers import (
+    Number,
+    exact,
+    is_constant,
+    maximum,
+    parameters,
+    sign,
+    substitute,
+    to_sympy,
+)
+from exactorder.algebra.powers import require_short_power
+from exactorder.algebra.regions.domain import EVERYWHERE, Domain, point_of
+from exactorder.algebra.vector import ONE, Vector
+from exactorder.chains.display import ChainDisplay
+from exactorder.chains.entries import Entries, read_entries
+from exactorder.chains.law import stationary_operator
+from exactorder.chains.operator import Operator, Process, matrix_of
+from exactorder.chains.states import States, row_text, state_text, states_text, values_by_state, whole_number
+from exactorder.chains.tables import tabulate
+from exactorder.chains.validation import first_negative, first_nonzero, validate, validate_weights
+from exactorder.errors import InvalidInput
+from exactorder.render.numbers import short_text
+
+if TYPE_CHECKING:
+    from exactorder.chains.discretized import Discretized
+
+
+class Chain(ChainDisplay, Process):
+    """A kernel or a generator. It is held as its Laplacian, ``I − P`` or ``−G``."""
+
+    laplacian: Matrix
+    labels: States | None  # None when the states are just positions
+    given_weights: Vector | None  # stationary, and not normalised
+    conditions: Domain  # on the parameters, beyond the signs of the entries
+    notes: tuple[str, ...]
+    known_reversible: bool | None
+
+    def __init__(
+        self,
+        matrix: Any,
+        pi: Any = None,
+        states: Iterable[Hashable] | None = None,
+        where: Any = None,
+        rounded: bool | None = None,
+    ) -> None:
+        if isinstance(matrix, Chain):
+            states = matrix.labels if states is None else states
+            pi = matrix.given_weights if pi is None else pi
+            matrix, where = matrix.matrix, [matrix.conditions, where]
+        table = tabulate(matrix, states)
+        self.read(read_entries(table, self.discrete, rounded), table.states, pi, where)
+
+    def read(self, entries: Entries, labels: States | None, pi: Any, where: Any) -> None:
+        """Validate the parts of a new chain, and store them."""
+        matrix, states = entries.matrix, labels or tuple(range(entries.matrix.size))
+        weights = None if pi is None else values_by_state(pi, states, "pi", missing=0)
+        conditions = EVERYWHERE if where is None else Domain.of(where)
+        domain = conditions
+        if not (matrix.is_rational and (weights is None or weights.is_rational())):
+            domain &= _signs_domain(matrix, self.discrete, weights)
+            resolved = matrix.map(domain.resolve)
+            if resolved != matrix:
+                matrix, conditions = resolved, domain
+        validate(matrix, self.discrete, states, domain)
+        laplacian = matrix_of(matrix, self.discrete)
+        if not matrix.is_rational:
+            # Rows may sum rightly only where the conditions hold, but the theory needs an identity.
+            laplacian = laplacian.with_diagonal(-laplacian.off_diagonal_sums())
+        self._store(laplacian, labels, weights, conditions, entries.notes)
+        if weights is not None:
+            validate_weights(weights, states)
+            if (i := self.unbalanced_state(weights)) is not None:
+                raise InvalidInput(
+                    f"pi is not stationary: the flows into and out of state {state_text(states[i])} differ. "
+                    "Correct pi, or leave it out."
+                )
+
+    def _store(
+        self,
+        laplacian: Matrix,
+        labels: States | None,
+        weights: Vector | None,
+        conditions: Domain,
+        notes: tuple[str, ...],
+        reversible: bool | None = None,
+    ) -> None:
+        vars(self).update(
+            laplacian=laplacian,
+            labels=labels,
+            given_weights=weights,
+            conditions=conditions,
+            notes=notes,
+            known_reversible=reversible,
+        )
+
+    @classmethod
+    def trusted(
+        cls,
+        laplacian: Matrix,
+        labels: States | None = None,
+        weights: Vector | None = None,
+        conditions: Domain = EVERYWHERE,
+        notes: tuple[str, ...] = (),
+        reversible: bool | None = None,
+    ) -> Self:
+        """Return a chain whose validity, law and reversibility the caller has proved. Nothing is checked."""
+        chain = cls.__new__(cls)
+        chain._store(laplacian, labels, weights, conditions, notes, reversible)
+        return chain
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        parts = self.laplacian, self.labels, self.given_weights, self.conditions, self.notes
+        return self.trusted, (*parts, self.known_reversible)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError("A chain is immutable. Build a new one.")
+
+    def __delattr__(self, name: str) -> None:
+        raise AttributeError("A chain is immutable. Build a new one.")
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Chain):
+            return NotImplemented
+        return (
+            (self.discrete, self.states, self.laplacian) == (other.discrete, other.states, other.laplacian)
+            and self.conditions == other.conditions
+            and self._chosen_law() == other._chosen_law()
+        )
+
+    def _chosen_law(self) -> Vector | None:
+        return None if self.given_weights is None or len(self.classes) == 1 else self.probabilities
+
+    def __hash__(self) -> int:
+        return hash((self.discrete, self.states, self.laplacian))
+
+    @property
+    def size(self) -> int:
+        return self.laplacian.size
+
+    @cached_property
+    def states(self) -> States:
+        return self.labels or tuple(range(self.size))
+
+    @cached_property
+    def step(self) -> Matrix:
+        """The kernel ``P`` or the generator ``G``."""
+        return matrix_of(self.laplacian, self.discrete)
+
+    @cached_property
+    def matrix(self) -> sympy.ImmutableMatrix:
+        return self.step.to_sympy()
+
+    def numbers(self) -> list[Number]:
+        """Return the entries and given weights that are not rational."""
+        return self.laplacian.irrational() + (self.given_weights.irrational() if self.given_weights else [])
+
+    @cached_property
+    def parameters(self) -> tuple[sympy.Symbol, ...]:
+        return parameters(self.numbers())
+
+    @cached_property
+    def _valid_domain(self) -> Domain:
+        if not self.parameters:
+            return self.conditions
+        return self.conditions & _signs_domain(self.step, self.discrete, self.given_weights)
+
+    @cached_property
+    def domain(self) -> Domain:
+        """The admissible values of the parameters."""
+        if not (self.parameters and self.has_law):
+            return self._valid_domain
+        return self._valid_domain & Domain.of(None, nonnegative=self.probabilities.irrational())
+
+    @cached_property
+    def classes(self) -> list[np.ndarray]:
+        return graph.closed_classes(self.laplacian)
+
+    @property
+    def closed_classes(self) -> tuple[States, ...]:
+        return tuple(tuple(self.states[i] for i in members) for members in self.classes)
+
+    @cached_property
+    def period(self) -> int:
+        """The least common multiple of the periods of the closed classes. It is 1 in continuous time."""
+        if not self.discrete:
+            return 1
+        return lcm(*(graph.period(self.step.select(members)) for members in self.classes if len(members) > 1))
+
+    @property
+    def has_law(self) -> bool:
+        return self.given_weights is not None or len(self.classes) == 1
+
+    @cached_property
+    def support(self) -> np.ndarray:
+        """The positions of the states that have positive mass."""
+        if self.given_weights is not None:
+            return np.flatnonzero(self.given_weights.nonzero())
+        if len(self.classes) > 1:
+            shown = " and ".join(map(states_text, self.closed_classes[:4])) + " and more" * (
+                len(self.classes) > 4
+            )
+            raise InvalidInput(
+                f"The stationary law is not unique: there are {len(self.classes)} closed classes, {shown}. "
+                "Give the law that you mean as pi."
+            )
+        return self.classes[0]
+
+    @cached_property
+    def operator(self) -> Operator:
+        """The chain on the support of π."""
+        support = self.support
+        laplacian = self.laplacian if len(support) == self.size else self.laplacian.select(support)
+        if self.given_weights is None:
+            return stationary_operator(laplacian, self.discrete)
+        classes = self.classes if laplacian is self.laplacian else graph.closed_classes(laplacian)
+        gram = Matrix.of_diagonal(self.given_weights[support])
+        return Operator(gram, laplacian, classes, self.discrete, self.known_reversible)
+
+    @cached_property
+    def weights(self) -> Vector:
+        """A positive multiple of π."""
+        if self.given_weights is not None:
+            return self.given_weights
+        weights = self.operator.gram.diagonal
+        return weights if len(weights) == self.size else weights.spread(self.support, self.size)
+
+    @cached_property
+    def probabilities(self) -> Vector:
+        return self.weights / self.weights.sum()
+
+    @cached_property
+    def pi(self) -> tuple[sympy.Expr, ...]:
+        return tuple(map(to_sympy, self.probabilities))
+
+    def unbalanced_state(self, weights: Vector) -> int | None:
+        """Return a position at which ``weights`` are not stationary, if there is one."""
+        flows = self.laplacian.scale_rows(weights)
+        return None if flows.is_symmetric else first_nonzero(flows.T.row_sums(), self._valid_domain)
+
+    def values(self, f: Any, name: str = "f") -> Vector:
+        """Return a user's function as one number for each state."""
+        return values_by_state(f, self.states, name)
+
+    def represent(
+        self, functions: Sequence[Any] = (), degree: int | None = None
+    ) -> tuple[Operator, list[Vector]]:
+        if degree is not None:
+            raise InvalidInput(
+                "degree applies to chains on infinite spaces. Leave it out for a finite chain."
+            )
+        return self.operator, [self.values(f)[self.support] for f in functions]
+
+    def with_law(self, weights: Vector, conditions: Domain = EVERYWHERE) -> Self:
+        """Return this chain with weights that are known to be stationary."""
+        return self.trusted(self.laplacian, self.labels, weights, self.conditions & conditions, self.notes)
+
+    def on(self, positions: np.ndarray) -> Self:
+        """Return the chain on these states, in this order. No transition may leave them."""
+        weights = self.given_weights if self.given_weights and len(positions) == self.size else None
+        labels = tuple(self.states[i] for i in positions)
+        laplacian = self.laplacian.select(positions)
+        return self.trusted(laplacian, labels, weights and weights[positions], self._valid_domain, self.notes)
+
+    def map(self, function: Callable[[Number], Number], conditions: Domain = EVERYWHERE) -> Self:
+        """Apply a substitution to every number, unchecked. π goes along where it is needed."""
+        mapped = self.trusted(self.laplacian.map(function), self.labels, None, conditions, self.notes)
+        if self.given_weights is None and (len(mapped.classes) == 1 or not self.has_law):
+            return mapped
+        try:
+            weights = self.weights.map(function)
+        except ZeroDivisionError:
+            weights = None
+        if weights is None or not weights.sum():
+            weights = self.probabilities.map(function)
+        return mapped.with_law(weights)
+
+    def subs(self, values: Mapping[Any, Any]) -> Self:
+        """Return the chain at these values of its parameters, which are given by symbol or by name.
+
+        >>> Kernel([["1 - p", "p"], ["2p", "1 - 2p"]]).subs({"p": 0}).pi
+        (2/3, 1/3)
+        """
+        point = point_of(values)
+        try:
+            chain = self.map(lambda x: substitute(x, point), self.conditions.substitute(point))
+        except ZeroDivisionError:
+            raise InvalidInput(f"{short_text(dict(values))} is a pole of an entry or of π.") from None
+        Domain.of(None, defined=self.numbers()).substitute(point)
+        validate(chain.step, self.discrete, self.states, chain._valid_domain)
+        if chain.given_weights is not None:
+            validate_weights(chain.given_weights, self.states)
+        return chain
+
+    def reversal(self) -> Self:
+        """Return the chain run backwards, with entries ``π_j·P_ji / π_i``. States of no mass keep their rows."""
+        operator, support = self.operator, self.support
+        backwards = operator.energy.T.scale_rows(Vector.full(len(support), ONE) / operator.gram.diagonal)
+        laplacian = self.laplacian + (backwards - operator.laplacian).spread(support, self.size)
+        return self.trusted(laplacian, self.labels, self.weights, self._valid_domain, self.notes)
+
+    def require_time_of(self, other: Process) -> None:
+        if self.discrete != other.discrete:
+            raise InvalidInput(
+                "One chain is a kernel and the other is a generator. Both must be kernels, or both generators: "
+                "see G.uniformize() and G.discretize(delta)."
+            )
+
+    def matched(self, other: Self) -> tuple[Self, Self]:
+        """Return both chains in this one's order of states: by label if both have labels, else by position."""
+        self.require_time_of(other)
+        if self.labels is None or other.labels is None:
+            if self.size != other.size:
+                raise InvalidInput(f"One chain has {self.size} states and the other has {other.size}.")
+            return self, other
+        if self.labels == other.labels:
+            return self, other
+        position = {state: i for i, state in enumerate(other.states)}
+        if position.keys() != set(self.states):
+            strays = [state for state in self.states if state not in position] or position.keys() - set(
+                self.states
+            )
+            raise InvalidInput(f"The chains have different states: only one has {states_text(list(strays))}.")
+        return self, other.on(np.array([position[state] for state in self.states]))
+
+
+def _signs_domain(matrix: Matrix, discrete: bool, weights: Vector | None) -> Domain:
+    signed = [matrix.values, *[matrix.diagonal] * discrete, *([weights] if weights else [])]
+    return Domain.of(None, nonnegative=[x for numbers in signed for x in numbers.irrational()])
+
+
+class Kernel(Chain):
+    """A Markov chain in discrete time. Rows are "from", and columns are "to".
+
+    >>> P = Kernel([["1/4", "3/4"], ["1/2", "1/2"]], states=["wet", "dry"])
+    >>> P.pi, P.period
+    ((2/5, 3/5), 1)
+    """
+
+    discrete = True
+
+    def __matmul__(self, other: Any) -> Kernel:
+        """Return a step of this chain, then a step of the other."""
+        first, second = self.matched(other if isinstance(other, Chain) else Kernel(other))  # type: ignore[arg-type]
+        shared = (
+            one.given_weights
+            for one, another in ((first, second), (second, first))
+            if one.given_weights
+            and (
+                one.given_weights == another.given_weights
+                or another.unbalanced_state(one.given_weights) is None
+            )
+        )
+        return self.trusted(
+            matrix_of(first.step @ second.step, discrete=True),
+            first.labels or second.labels,
+            next(shared, None),
+            first._valid_domain & second._valid_domain,
+            tuple(dict.fromkeys(first.notes + second.notes)),
+        )._keeping_law_of(first, second)
+
+    def __pow__(self, steps: int) -> Kernel:
+        steps = whole_number(steps, "The power of a kernel")
+        require_short_power(self.step, steps)
+        laplacian = matrix_of(self.step**steps, discrete=True)
+        power = self.trusted(laplacian, self.labels, self.given_weights, self._valid_domain, self.notes)
+        return power._keeping_law_of(self)
+
+    def _keeping_law_of(self, *factors: Kernel) -> Kernel:
+        """A product can be reducible though its factors are not. It then has the law that they share."""
+        if not self.has_law:
+            for factor in factors:
+                if factor.has_law and self.unbalanced_state(factor.weights) is None:
+                    return self.with_law(factor.weights)
+        return self
+
+
+class Generator(Chain):
+    """A Markov chain in continuous time, given by its rates.
+
+    >>> Generator([["-a", "a"], ["b", "-b"]]).pi
+    (b/(a + b), a/(a + b))
+    """
+
+    discrete = False
+
+    def uniformize(self, rate: Any = None) -> Kernel:
+        """Return the kernel ``I + G/rate``. The default is the least rate that serves: the largest exit rate."""
+        exits = self.laplacian.diagonal
+        rate = (maximum(*dict.fromkeys(exits)) or ONE) if rate is None else exact(rate)
+        if is_constant(rate) and sign(rate) <= 0:
+            raise InvalidInput(f"The uniformisation rate must be positive, not {short_text(rate)}.")
+        if (i := first_negative(-exits + rate)) is not None:
+            raise InvalidInput(
+                f"The uniformisation rate {short_text(rate)} is too small: {row_text(i, self.states)} "
+                f"is left at rate {short_text(exits[i])}. Take at least the largest exit rate."
+            )
+        conditions = self._valid_domain & Domain.of(None, nonnegative=[1 / rate])
+        return Kernel.trusted(
+            self.laplacian * (1 / rate), self.labels, self.given_weights, conditions, self.notes
+        )
+
+    def discretize(self, delta: Any) -> Discretized:
+        """Return the kernel ``exp(delta·G)``, for a symbolic or numeric ``delta``."""
+        from exactorder.chains.discretized import Discretized
+
+        return Discretized(self, delta)

@@ -1,0 +1,55 @@
+"""The stationary law of an irreducible Laplacian."""
+
+import numpy as np
+
+from exactorder.algebra import graph
+from exactorder.algebra.matrix import Matrix
+from exactorder.algebra.solve import solve
+from exactorder.algebra.vector import ONE, Vector
+from exactorder.chains.operator import Operator
+from exactorder.deadline import checkpoint
+
+_EDGES_SAMPLED = 12
+
+
+def stationary_operator(laplacian: Matrix, discrete: bool) -> Operator:
+    """Return the operator whose Gram matrix holds the unique stationary weights."""
+    classes = [np.arange(laplacian.size)]
+    if (weights := _tree_weights(laplacian)) is not None:
+        operator = Operator(Matrix.of_diagonal(weights), laplacian, classes, discrete)
+        if operator.is_reversible:
+            return operator
+    return Operator(Matrix.of_diagonal(_solved_weights(laplacian)), laplacian, classes, discrete, False)
+
+
+def _tree_weights(laplacian: Matrix) -> Vector | None:
+    """Return the weights that balance the edges of a spanning tree, unless other edges already refute them."""
+    if not laplacian.has_pattern_of(laplacian.T):
+        return None
+    rows, columns, forth, back = laplacian.rows, laplacian.columns, laplacian.values, laplacian.T.values
+    order, parents = graph.search(laplacian, [0])
+    size = laplacian.size
+    edges = (rows * size + columns).searchsorted([parents[child] * size + child for child in order[1:]])
+    weights = [ONE] * size
+    for child, ratio in zip(order[1:], forth[edges] / back[edges], strict=True):
+        checkpoint()
+        weights[child] = weights[parents[child]] * ratio
+    last = range(max(len(rows) - _EDGES_SAMPLED, 0), len(rows)) if size > _EDGES_SAMPLED else ()
+    if any(weights[rows[k]] * forth[k] != weights[columns[k]] * back[k] for k in last):
+        return None
+    return Vector.of(weights)
+
+
+def _solved_weights(laplacian: Matrix) -> Vector:
+    size = laplacian.size
+    if not laplacian.T.row_sums().any():
+        return Vector.full(size, ONE)
+    # Each row has a denominator of its own, which would mix with all the others in the transpose.
+    scaled, factors = (
+        laplacian.integer_rows() if laplacian.is_rational else (laplacian, Vector.full(size, ONE))
+    )
+    first = slice(0, scaled.row_starts[1])
+    inflow = -scaled.values[first].spread(scaled.columns[first] - 1, size - 1)
+    (others,) = solve(scaled.T.select(np.arange(1, size)), [inflow])
+    weights = Vector.concatenate([Vector.full(1, ONE), others]) * factors
+    return weights.primitive() if weights.is_rational() else weights

@@ -1,0 +1,99 @@
+"""State labels, and values that are given one a state."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import sympy
+
+from exactorder.algebra.vector import Vector
+from exactorder.errors import InvalidInput
+from exactorder.render.numbers import short_text
+
+States = tuple[Hashable, ...]
+
+
+def state_text(state: Any) -> str:
+    return f"'{short_text(state)}'" if isinstance(state, str) else short_text(state)
+
+
+def states_text(states: Sequence[Any], most: int = 8) -> str:
+    return "{" + ", ".join([*map(state_text, states[:most]), *["…"] * (len(states) > most)]) + "}"
+
+
+def row_text(index: int, states: Sequence[Any]) -> str:
+    return f"row {index + 1} (state {state_text(states[index])})"
+
+
+def checked_states(states: Iterable[Hashable], size: int) -> States:
+    try:
+        labels = tuple(x.item() if isinstance(x, np.generic) else x for x in states)
+        counts = Counter(labels)
+    except TypeError:
+        raise InvalidInput(
+            "states must be a sequence of hashable labels, such as strings or tuples."
+        ) from None
+    if len(labels) != size:
+        raise InvalidInput(f"There are {len(labels)} state labels for a matrix of {size} rows.")
+    if len(counts) < size:
+        raise InvalidInput(f"The state label {state_text(counts.most_common(1)[0][0])} is a duplicate.")
+    return labels
+
+
+def position_of(state: Any, states: States) -> int:
+    try:
+        return states.index(state)
+    except ValueError:
+        raise InvalidInput(
+            f"{state_text(state)} is not a state. The states are {states_text(states)}."
+        ) from None
+
+
+def values_by_state(given: Any, states: States, name: str, missing: Any = None) -> Vector:
+    """Read a sequence, a dict by state, or a callable on a state. A dict may leave out ``missing`` values."""
+    if hasattr(given, "to_dict") and getattr(given, "ndim", None) == 1:
+        is_positional = list(given.index) == list(range(len(states))) and set(given.index) != set(states)
+        given = given.to_numpy() if is_positional else given.to_dict()
+    if isinstance(given, Mapping):
+        values = _listed(given, states, name, missing)
+    elif isinstance(given, sympy.MatrixBase | np.ndarray) and sum(side > 1 for side in given.shape) <= 1:
+        values = given.ravel() if isinstance(given, np.ndarray) else list(given)
+    elif callable(given) and not isinstance(given, sympy.Symbol):
+        values = list(map(given, states))
+    elif isinstance(given, Iterable) and not isinstance(given, str | bytes | set | frozenset):
+        values = list(given)
+    else:
+        raise InvalidInput(f"{name} must be a sequence, a dict by state, or a callable on a state.")
+    if len(values) != len(states):
+        raise InvalidInput(f"{name} has length {len(values)}, but the chain has {len(states)} states.")
+    try:
+        return Vector.read([_truth_as_number(x) for x in values])
+    except InvalidInput as error:
+        raise InvalidInput(f"In {name}: {error}") from None
+
+
+def _truth_as_number(value: Any) -> Any:
+    """Let ``lambda x: x == 0`` be an indicator."""
+    return (
+        int(bool(value))
+        if type(value) in (bool, np.bool_) or value is sympy.true or value is sympy.false
+        else value
+    )
+
+
+def _listed(given: Mapping, states: States, name: str, missing: Any) -> list[Any]:
+    for state in given.keys() - set(states):
+        position_of(state, states)
+    absent = [state for state in states if state not in given]
+    if absent and missing is None and not hasattr(given, "__missing__"):
+        raise InvalidInput(f"{name} has no value for the states {states_text(absent)}.")
+    return [given[state] if state in given or missing is None else missing for state in states]
+
+
+def whole_number(value: Any, name: str, least: int = 0) -> int:
+    """Return a count of steps, states or degrees."""
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+        raise InvalidInput(f"{name} must be an integer of at least {least}, not {short_text(value)}.")
+    return int(value)

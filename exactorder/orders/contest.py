@@ -1,0 +1,91 @@
+"""Two chains ready to be compared, and the work that their orders share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from exactorder.algebra.matrix import Matrix
+from exactorder.algebra.numbers import Number
+from exactorder.algebra.questions import Answer, Map, NonNegative, Semidefinite
+from exactorder.algebra.regions.domain import Domain
+from exactorder.algebra.vector import Vector
+from exactorder.chains.build import as_chain
+from exactorder.chains.pair import paired, require_one_law
+from exactorder.orders.sides import Side, read_cost, read_through
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """Without ``through``, both chains have the same order of states and the same law."""
+
+    first: Side
+    second: Side
+
+    @classmethod
+    def of(cls, P: Any, Q: Any, cost: Any = None, through: Any = None) -> Contest:
+        first, second, costs = as_chain(P), as_chain(Q), read_cost(cost)
+        if through is None:
+            first, second = paired(first, second)
+            return cls(Side("P", first, costs[0]), Side("Q", second, costs[1]))
+        first.require_time_of(second)
+        one, other, labels = read_through(through, first, second)
+        contest = cls(Side("P", first, costs[0], one, labels), Side("Q", second, costs[1], other, labels))
+        require_one_law(contest.first.label_law(), contest.second.label_law(), labels, first, second)
+        return contest
+
+    def swapped(self) -> Contest:
+        return Contest(self.second, self.first)
+
+    def map(self, function: Map) -> Contest:
+        return Contest(self.first.map(function), self.second.map(function))
+
+    def _costs(self) -> Vector:
+        return Vector.of([self.first.cost, self.second.cost])
+
+    def numbers(self) -> list[Number]:
+        return self.first.chain.numbers() + self.second.chain.numbers() + self._costs().irrational()
+
+    @cached_property
+    def domain(self) -> Domain:
+        positive_costs = Domain.of(None, nonnegative=[1 / cost for cost in self._costs().irrational()])
+        return self.first.chain.domain & self.second.chain.domain & positive_costs
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        sides = (self.first, self.second)
+        return tuple(
+            sorted(
+                (f"{side.name}: {note}" for side in sides for note in side.chain.notes), key=lambda s: s[0]
+            )
+        )
+
+    @cached_property
+    def gap(self) -> Matrix:
+        """The second chain's matrix minus the first's."""
+        return self.first.chain.laplacian - self.second.chain.laplacian
+
+    @cached_property
+    def peskun(self) -> NonNegative:
+        """One number for each entry of ``gap`` off the diagonal."""
+        return NonNegative(-self.gap.values)
+
+    @cached_property
+    def tierney(self) -> NonNegative:
+        chain = self.first.chain
+        if len(chain.support) == chain.size:
+            return self.peskun
+        has_mass = np.isin(self.gap.rows, chain.support).astype(np.int64)
+        return NonNegative(self.peskun.numbers * Vector.of_fractions(has_mass))
+
+    @cached_property
+    def covariance(self) -> Semidefinite:
+        return Semidefinite(self.gap.scale_rows(self.first.chain.weights).symmetric_part(), balanced=True)
+
+    @cached_property
+    def covariance_answer(self) -> Answer:
+        # Tierney order makes the matrix diagonally dominant, which is a proof of no steps.
+        return Answer(True) if self.tierney.answer().holds else self.covariance.answer()

@@ -1,0 +1,15 @@
+"""From a claim to its verdict, with or without parameters."""
+
+from exactorder.algebra.numbers import is_constant
+from exactorder.deadline import checkpoint
+from exactorder.results.claim import Claim
+from exactorder.results.verdict import Verdict
+
+
+def decide(claim: Claim) -> Verdict:
+    checkpoint()
+    if all(map(is_constant, claim.numbers())):
+        return claim.settle()
+    from exactorder.orders.parametric import decide_family
+
+    return decide_family(claim)

@@ -1,0 +1,98 @@
+"""Detailed balance."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from exactorder.algebra.matrix import Matrix
+from exactorder.algebra.numbers import Number
+from exactorder.algebra.questions import Answer, Map, Question, Zero
+from exactorder.algebra.regions.domain import Domain
+from exactorder.algebra.vector import Vector
+from exactorder.chains.build import as_chain
+from exactorder.chains.chain import Chain
+from exactorder.chains.states import state_text
+from exactorder.deadline import time_limit
+from exactorder.orders.decide import decide
+from exactorder.render.numbers import short_text
+from exactorder.results.certificates import matrix_rows, numerals
+from exactorder.results.claim import Claim
+from exactorder.results.verdict import Verdict
+
+
+def is_reversible(chain: Any, timeout: float | None = None) -> Verdict:
+    """Decide whether ``π_i·P_ij = π_j·P_ji`` for all states. The witness is a pair that breaks this.
+
+    A chain with several laws and no ``pi`` is answered when all its closed classes agree.
+
+    >>> is_reversible([[0, 1, 0], [0, 0, 1], [1, 0, 0]]).witness
+    (0, 1)
+    """
+    chain = as_chain(chain)
+    with time_limit(timeout):
+        return decide(Reversibility(chain if chain.has_law else _with_any_law(chain)))
+
+
+def _with_any_law(chain: Chain) -> Chain:
+    parts = [chain.on(members) for members in chain.classes]
+    answers = {part.operator.is_reversible for part in parts}
+    if len(answers) > 1 or (chain.parameters and answers != {True}):
+        return chain
+    weights = Vector.concatenate([part.weights for part in parts])
+    return chain.with_law(weights.spread(np.concatenate(chain.classes), chain.size))
+
+
+@dataclass(frozen=True, eq=False)
+class Reversibility(Claim):
+    chain: Chain
+
+    @property
+    def domain(self) -> Domain:
+        return self.chain.domain
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.chain.notes
+
+    def numbers(self) -> list[Number]:
+        return self.chain.numbers()
+
+    def map(self, function: Map) -> Self:
+        return type(self)(self.chain.map(function))
+
+    @cached_property
+    def _net_flow(self) -> Matrix:
+        energy = self.chain.operator.energy
+        return energy - energy.T
+
+    def question(self) -> Question:
+        return Zero(Vector.full(0) if self.chain.operator.is_reversible else self._net_flow.values)
+
+    def _place(self, answer: Answer) -> list[int]:
+        return self.chain.support[
+            [self._net_flow.rows[answer.position], self._net_flow.columns[answer.position]]
+        ]
+
+    def headline(self, holds: bool) -> str:
+        return f"The chain is {'' if holds else 'not '}reversible"
+
+    def witness(self, answer: Answer) -> tuple[Any, ...]:
+        return tuple(self.chain.states[i] for i in self._place(answer))
+
+    def reason(self, answer: Answer, witness: Any) -> str:
+        if answer.holds:
+            return "Every pair of states is in detailed balance."
+        chain, (i, j) = self.chain, self._place(answer)
+        forth, back = (short_text(chain.probabilities[a] * chain.step[a, b]) for a, b in ((i, j), (j, i)))
+        source, target = map(state_text, witness)
+        return f"The flow from state {source} to state {target} is {forth}, and the flow back is {back}."
+
+    def statement(self) -> dict[str, Any]:
+        return {
+            "kind": "reversibility",
+            "time": "discrete" if self.chain.discrete else "continuous",
+            "matrix": matrix_rows(self.chain.step),
+            "pi": numerals(self.chain.weights),
+        }

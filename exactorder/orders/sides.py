@@ -1,0 +1,108 @@
+"""One of two chains in a comparison, with its cost and the labels that functions may depend on."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from exactorder.algebra.numbers import Number, exact, is_constant, sign
+from exactorder.algebra.questions import Map
+from exactorder.algebra.vector import ONE, Vector
+from exactorder.chains.chain import Chain
+from exactorder.chains.states import States, state_text
+from exactorder.errors import InvalidInput, Undecided
+from exactorder.limits import MAX_DENSE_STATES
+from exactorder.render.numbers import short_text
+from exactorder.variance.form import VarianceForm, variance_form
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    name: str
+    chain: Chain
+    cost: Number = ONE
+    through: np.ndarray | None = None  # for each state, the position of its label
+    labels: States | None = None  # shared with the other side
+    _variances: dict[Vector, Number | None] = field(default_factory=dict, init=False)
+
+    @property
+    def dimension(self) -> int:
+        """How many values a function has."""
+        return len(self.labels or self.chain.states)
+
+    @cached_property
+    def coordinates(self) -> np.ndarray:
+        """Which value of a function each state of positive mass takes."""
+        return self.chain.support if self.through is None else self.through[self.chain.support]
+
+    def map(self, function: Map) -> Side:
+        return replace(self, chain=self.chain.map(function), cost=Vector.of([self.cost]).map(function)[0])
+
+    def label_law(self) -> Vector:
+        order = self.coordinates.argsort()
+        masses = self.chain.probabilities[self.chain.support[order]]
+        return masses.sum_by(self.coordinates[order], self.dimension)
+
+    def indicators(self) -> list[Vector]:
+        """Return the indicator of each label, on the support."""
+        if self.dimension > MAX_DENSE_STATES:
+            raise Undecided(
+                f"This needs the variances of all functions, and the limit is {MAX_DENSE_STATES} states."
+            )
+        return [Vector.of_fractions((self.coordinates == k).astype(np.int64)) for k in range(self.dimension)]
+
+    @cached_property
+    def form(self) -> VarianceForm:
+        """The variance form on the indicators of the labels, times the cost."""
+        drift, finite = variance_form(self.chain.operator, self.indicators())
+        return VarianceForm(drift, finite if self.cost == 1 else finite * Vector.of([self.cost]).items)
+
+    def variance(self, function: Vector) -> Number | None:
+        """Return the variance of a function of the label, without the cost. ``None`` stands for infinity."""
+        if function not in self._variances:
+            drift, finite = variance_form(self.chain.operator, [function[self.coordinates]])
+            self._variances[function] = None if drift[0, 0] else finite[0, 0]
+        return self._variances[function]
+
+
+def read_cost(cost: Any) -> tuple[Number, Number]:
+    if cost is None:
+        return ONE, ONE
+    if not isinstance(cost, tuple | list | np.ndarray) or len(cost) != 2:
+        raise InvalidInput("cost must be a pair: the cost of a step of P, and that of a step of Q.")
+    first, second = map(exact, cost)
+    for price in (first, second):
+        if is_constant(price) and sign(price) <= 0:
+            raise InvalidInput(f"A cost must be positive, not {short_text(price)}.")
+    return first, second
+
+
+def read_through(through: Any, first: Chain, second: Chain) -> tuple[np.ndarray, np.ndarray, States]:
+    """Return, for each chain, the position of each state's label, and then the labels."""
+    maps = through if isinstance(through, tuple | list) else (through, through)
+    if len(maps) != 2:
+        raise InvalidInput("through must be one map from states to labels, or a pair of them.")
+    positions: dict[Hashable, int] = {}
+    one, other = (
+        np.array([positions.setdefault(_label(mapping, state), len(positions)) for state in chain.states])
+        for mapping, chain in zip(maps, (first, second), strict=True)
+    )
+    return one, other, tuple(positions)
+
+
+def _label(mapping: Any, state: Hashable) -> Hashable:
+    try:
+        label = (
+            state if mapping is None else mapping[state] if isinstance(mapping, Mapping) else mapping(state)
+        )
+        hash(label)
+    except (TypeError, LookupError) as error:
+        raise InvalidInput(
+            f"through gives no label for the state {state_text(state)} ({error}). "
+            "Give a pair of maps, with None for a chain whose states are the labels."
+        ) from error
+    return label

@@ -1,0 +1,106 @@
+"""Asymptotic variances and covariances, and the Poisson equation behind them."""
+
+from collections.abc import Iterable, Sequence
+from functools import singledispatch
+from typing import Any
+
+import numpy as np
+import sympy
+
+from exactorder.algebra import dense
+from exactorder.algebra.numbers import Number, is_constant, parameters, sign, to_sympy
+from exactorder.algebra.solve import solve
+from exactorder.algebra.vector import ONE, Vector
+from exactorder.chains.build import as_chain, as_process
+from exactorder.chains.operator import Operator, Process
+from exactorder.chains.states import states_text
+from exactorder.errors import InvalidInput
+from exactorder.variance.form import VarianceForm, variance_form
+
+
+def asymptotic_variance(chain: Any, f: Any) -> sympy.Expr:
+    """Return ``v(f) = lim Var(f(X_1) + … + f(X_n))/n``, or ``lim Var(∫f)/t``, for the stationary chain.
+
+    It is ``2<f, L⁻¹f> − <f,f>`` for centred ``f`` (Mira and Leisen, Lemma 2), without the last term in
+    continuous time, and ``oo`` when ``f`` has different means on closed classes of positive mass.
+
+    >>> asymptotic_variance([["3/4", "1/4"], ["1/4", "3/4"]], [1, -1])
+    3
+    """
+    return covariance_table(as_process(chain), [f])[0][0]
+
+
+def asymptotic_covariance(chain: Any, functions: Iterable[Any]) -> sympy.ImmutableMatrix:
+    """Return the matrix of ``lim Cov(Σ f(X_k), Σ g(X_k))/n`` for each pair of ``functions``.
+
+    >>> asymptotic_covariance([["3/4", "1/4"], ["1/4", "3/4"]], [[1, -1], [0, 1]]).tolist()
+    [[3, -3/2], [-3/2, 3/4]]
+    """
+    if not isinstance(functions, Iterable) or not (functions := list(functions)):
+        raise InvalidInput("Give a list of one or more functions.")
+    return sympy.ImmutableMatrix(covariance_table(as_process(chain), functions))
+
+
+@singledispatch
+def covariance_table(process: Process, functions: Sequence[Any]) -> list[list[sympy.Expr]]:
+    """A process that has no exact operator registers its own."""
+    form = _form_by_linearity(*process.represent(functions))
+    return [list(map(_limit, *rows)) for rows in zip(*form, strict=True)]
+
+
+def _form_by_linearity(operator: Operator, functions: list[Vector]) -> VarianceForm:
+    """Keep the symbols of the functions out of the linear system, by solving for indicators in their place."""
+    symbolic = [x for f in functions for x in f.irrational()]
+    own = operator.laplacian.irrational() + operator.gram.irrational()
+    if not symbolic or (own and {*map(str, parameters(symbolic))} <= {*map(str, parameters(own))}):
+        return variance_form(operator, functions)
+    basis, places = [], []
+    for k, f in enumerate(functions):
+        levels = {x: Vector.of(ONE * (y == x) for y in f) for x in dict.fromkeys(f.irrational())}
+        basis += [f.map(lambda _: 0 * ONE), *levels.values()]
+        places += [(k, x) for x in (ONE, *levels)]
+    coefficients = dense.zeros(len(functions), len(basis))
+    for column, (k, x) in enumerate(places):
+        coefficients[k, column] = x
+    form = variance_form(operator, basis)
+    return VarianceForm(*(dense.product(dense.product(coefficients, part), coefficients.T) for part in form))
+
+
+def _limit(drift: Number, finite: Number) -> sympy.Expr:
+    if not drift:
+        return to_sympy(finite)
+    if is_constant(drift):
+        return sign(drift) * sympy.oo
+    growth = to_sympy(drift)
+    return sympy.Piecewise((to_sympy(finite), sympy.Eq(growth, 0)), (sympy.oo, growth > 0), (-sympy.oo, True))
+
+
+def poisson_solution(chain: Any, f: Any) -> tuple[sympy.Expr, ...]:
+    """Return the centred ``g`` with ``(I − P)g = f``, or ``−Gg = f``, for centred ``f``, on every state.
+
+    >>> poisson_solution([["3/4", "1/4"], ["1/4", "3/4"]], [1, 0])
+    (1, -1)
+    """
+    chain = as_chain(chain)
+    operator, support, values = chain.operator, chain.support, chain.values(f)
+    centred = values - operator.mean(values[support])
+    roots = np.array([members[0] for members in chain.classes])
+    kept = np.delete(np.arange(chain.size), roots)
+    grounded = chain.laplacian.select(kept)
+    solution = solve(grounded, [centred[kept]])[0].spread(kept, chain.size)
+    if len(roots) > 1 and (misses := (chain.laplacian.apply(solution) - centred)[roots]).any():
+        members = chain.closed_classes[misses.nonzero().argmax()]
+        raise InvalidInput(
+            f"The Poisson equation has no solution: the mean of f on the closed class {states_text(members)} "
+            "is not its mean under π."
+        )
+    # Centre each closed class, and extend those shifts harmonically to the transient states.
+    shifts = (
+        operator.invariant_part(solution[support])
+        .spread(support, chain.size)[roots]
+        .spread(roots, chain.size)
+    )
+    if len(roots) == 1:
+        return tuple(map(to_sympy, solution - shifts.sum()))
+    extension = solve(grounded, [chain.laplacian.apply(shifts)[kept]])[0].spread(kept, chain.size)
+    return tuple(map(to_sympy, solution - shifts + extension))
