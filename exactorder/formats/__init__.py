@@ -1,0 +1,1 @@
+"""Find the matrix and its labels in a file or in pasted text. The entries go on as they were printed."""

@@ -1,0 +1,207 @@
+"""Cut lines of text into cells: CSV, TSV, Markdown, and tables as R, pandas and MATLAB print them."""
+
+import csv
+import io
+import re
+from itertools import groupby, pairwise
+
+from exactorder.errors import InvalidInput
+from exactorder.formats.layout import lay_out
+from exactorder.formats.table import LETTER, NUMERAL, Row, Table, require_dense, scaled, split_blanks
+from exactorder.notation.numerals import quoted
+
+_DELIMITERS = "\t;|,"  # a tie goes to the first: commas may be decimal
+_SAMPLE = 30  # lines
+_SAMPLE_WIDTH = 2**18
+_SHIELDED = re.compile(r'"[^"]*"|[(\[][^()\[\]]{0,80}[)\]]')
+_COMMA_NUMBER = re.compile(r"[-+−]?[0-9]+,[0-9]+(?:[eE][-+−]?[0-9]+)?\s*%?")
+_THOUSANDS = re.compile(r"[-+−]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
+_RULE = re.compile(r"(?=[-=:+|\s]*$).*(?:---|===|:-|-:).*")
+_COMMENT = re.compile(r"\s*(?:#+(?:\s|$)|%+\s|sep=.$|\[\d+ rows x \d+ columns\])")
+_BLOCK = re.compile(r"\s*Columns? \d+(?: (?:through|and) \d+)?:?\s*")
+_FACTOR = re.compile(r"\s*(1\.0e[-+]\d+) \*\s*")
+_R_INDEX = re.compile(r"\[(?:,\d+|\d+,)\]")
+
+
+def read_delimited(text: str) -> Table:
+    """Return the table in text whose cells are separated by a mark or by blanks."""
+    lines = [
+        (number, line)
+        for number, line in enumerate(_one_row_a_line(text).split("\n"), 1)
+        if line.strip() and not _RULE.fullmatch(line)
+    ]
+    comments = [number for number, line in lines if _COMMENT.match(line)]
+    lines = [(number, line) for number, line in lines if not _COMMENT.match(line)]
+    delimiter = _delimiter([line for _, line in lines[-_SAMPLE:]])
+    factors = [match[1] for _, line in lines if (match := _FACTOR.fullmatch(line))]
+    if delimiter:
+        rows = _split_at(lines, delimiter)
+    else:
+        rows = _split_at_blanks([(number, line) for number, line in lines if not _FACTOR.fullmatch(line)])
+    table = lay_out(rows)
+    if comments:
+        table.notes.append(f"Comments were skipped, from line {comments[0]}.")
+    if "," in text and (delimiter != "," or '"' in text):
+        _decimal_points(table, delimiter)
+    return scaled(table, factors[0]) if factors and not delimiter else table
+
+
+def _one_row_a_line(text: str) -> str:
+    """Take semicolons for the ends of rows where they separate no cells, as in ``1/2 1/2; 1 0``."""
+    if ";" in text and "\n" not in text.strip():
+        return text.strip().replace(";", "\n")
+    if ";" in text and not re.search(r";[ \t]*\S", text):
+        return text.replace(";", "")
+    return text
+
+
+def _delimiter(lines: list[str]) -> str | None:
+    """Return the mark that cuts the most lines in a row into equally many cells, or ``None`` for blanks."""
+    lines = [line[:_SAMPLE_WIDTH] for line in lines]
+    lines = [_SHIELDED.sub("x", line) if any(mark in line for mark in '"([') else line for line in lines]
+    lines = [line.replace(",\t", ",").replace(";\t", ";") for line in lines]
+
+    def longest_run(mark: str) -> int:
+        counts = groupby(line.count(mark) for line in lines)
+        return max((len(list(run)) for count, run in counts if count), default=0)
+
+    mark = max(_DELIMITERS, key=longest_run)
+    marked = [line for line in lines if mark in line]
+    if not marked or (len(marked) == 1 < len(lines) and re.search(r"[^\W\d]{2} ", marked[0])):
+        return None  # at most a title has one
+    if mark == "," and any(map(_has_decimal_commas, marked)):
+        return None
+    return mark
+
+
+def _has_decimal_commas(line: str) -> bool:
+    numbers = [word for word in line.split() if "," in word]
+    return len(numbers) > 1 and all(map(_COMMA_NUMBER.fullmatch, numbers))
+
+
+def _split_at(lines: list[tuple[int, str]], delimiter: str) -> list[Row]:
+    require_dense(len(lines), "rows")
+    require_dense(max(line.count(delimiter) for _, line in lines) // 2, "columns")
+    if delimiter == "|":
+        lines = [(number, re.sub(r"^\s*\|(.*)\|\s*$", r"\1", line)) for number, line in lines]
+    if any('"' in line for _, line in lines):
+        rows = _split_quoted(lines, delimiter)
+    else:
+        rows = [Row(number, line.split(delimiter)) for number, line in lines]
+    return [Row(number, _tidied(cells, delimiter)) for number, cells in rows]
+
+
+def _split_quoted(lines: list[tuple[int, str]], delimiter: str) -> list[Row]:
+    text = io.StringIO("\n".join(line for _, line in lines))
+    reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True)
+    try:
+        return [Row(lines[reader.line_num - 1][0], cells) for cells in reader]
+    except csv.Error as error:
+        raise InvalidInput(f"line {lines[reader.line_num - 1][0]}: {error}. Check the quotes.") from None
+
+
+def _tidied(cells: list[str], delimiter: str) -> list[str]:
+    """Return the cells without padding, and with a formula such as ``min(1, r)`` in one piece."""
+    line = "".join(cells)
+    if "(" in line or "[" in line:
+        cells = _rejoined(cells, delimiter)
+    if len(line.split(maxsplit=1)) > 1 or line != line.strip():
+        cells = list(map(str.strip, cells))
+    return [_unquoted(cell) for cell in cells] if "'" in line else cells
+
+
+def _rejoined(cells: list[str], delimiter: str) -> list[str]:
+    joined: list[list[str]] = []
+    depth = 0
+    for cell in cells:
+        if depth > 0:
+            joined[-1].append(cell)
+        else:
+            joined.append([cell])
+        depth = max(0, depth + sum(map(cell.count, "([")) - sum(map(cell.count, ")]")))
+    return cells if depth else [delimiter.join(parts) for parts in joined]
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1].strip() if len(cell) > 1 and cell[0] == cell[-1] and cell[0] in "'\"" else cell
+
+
+def _split_at_blanks(lines: list[tuple[int, str]]) -> list[Row]:
+    blocks: list[list[Row]] = [[]]
+    for number, line in lines:
+        if _BLOCK.fullmatch(line):
+            blocks.append([])
+        else:
+            blocks[-1].append(Row(number, _words(line.rstrip(" \\"))))
+    rows = blocks[0] + _side_by_side(blocks[1:], 0) if blocks[1:] else _unwrapped(blocks[0])
+    # R's [,1] and [1,] are positions, not labels.
+    return [
+        Row(number, [cell for cell in cells if not _R_INDEX.fullmatch(cell)])
+        if cells and cells[0].startswith("[")
+        else Row(number, cells)
+        for number, cells in rows
+    ]
+
+
+def _words(line: str) -> list[str]:
+    words = line.split()
+    operators = {"-", "+", "−", "*", "/", "^"}.intersection(words)
+    # Among numerals a lone minus is a dash that stands for zero.
+    is_formula = operators and any(LETTER.search(word) and not NUMERAL.fullmatch(word) for word in words[1:])
+    if is_formula or any(mark in line for mark in "\"'("):
+        return [_unquoted(word) for word in split_blanks(line)]
+    return words
+
+
+def _unwrapped(rows: list[Row]) -> list[Row]:
+    """Join the blocks in which R and pandas print a wide matrix: each repeats the labels of the rows."""
+    starts = [
+        index
+        for index, (heading, below) in enumerate(pairwise(rows))
+        if len(heading.cells) + 1 == len(below.cells) > 1
+    ]
+    starts = [index for index in starts if rows[index + 1].cells[0] == rows[starts[-1] + 1].cells[0]]
+    if len(starts) < 2:
+        return rows
+    end = starts[-1] + starts[1] - starts[0]
+    blocks = [rows[start:stop] for start, stop in pairwise([*starts, end])]
+    if any(
+        [row.cells[:1] for row in block[1:]] != [row.cells[:1] for row in blocks[0][1:]] for block in blocks
+    ):
+        return rows
+    heading = _side_by_side([block[:1] for block in blocks], 0)
+    return rows[: starts[0]] + heading + _side_by_side([block[1:] for block in blocks], 1) + rows[end:]
+
+
+def _side_by_side(blocks: list[list[Row]], repeated: int) -> list[Row]:
+    if len(set(map(len, blocks))) > 1:
+        raise InvalidInput("the blocks of columns have different numbers of rows. Is the text cut short?")
+    return [
+        Row(first.line, first.cells + [cell for row in rest for cell in row.cells[repeated:]])
+        for first, *rest in zip(*blocks, strict=True)
+    ]
+
+
+def _decimal_points(table: Table, delimiter: str | None) -> None:
+    """Turn decimal commas into points, unless one of the two marks may separate thousands."""
+    commas = [
+        cell
+        for row in table.matrix
+        if "," in "".join(row)
+        for cell in row
+        if "," in cell and _COMMA_NUMBER.fullmatch(cell)
+    ]
+    if not commas:
+        return
+    points = [cell for row in table.matrix if "." in "".join(row) for cell in row if "." in cell]
+    doubtful = [cell for cell in points if _THOUSANDS.fullmatch(cell)]
+    if (points or delimiter != ";") and all(map(_THOUSANDS.fullmatch, commas)):
+        doubtful = commas
+    if doubtful:
+        raise InvalidInput(
+            f"the mark in {quoted(doubtful[0])} may be decimal or may separate thousands. "
+            "Write decimal points, and no separator of thousands."
+        )
+    changed = set(commas)
+    table.matrix = [[c.replace(",", ".") if c in changed else c for c in row] for row in table.matrix]
+    table.notes.append("Commas in numbers were read as decimal points.")

@@ -1,0 +1,108 @@
+"""Matrices in JSON. Numbers stay text, so that none passes through a double."""
+
+import json
+from typing import Any
+
+from exactorder.errors import InvalidInput
+from exactorder.formats.labels import labelled, states_of
+from exactorder.formats.layout import lay_out
+from exactorder.formats.literals import square
+from exactorder.formats.table import Row, Table
+from exactorder.notation.numerals import quoted
+
+_MATRIX_KEYS = ("matrix", "data")
+_ROW_KEYS = ("states", "labels", "index")
+
+
+def read_json(text: str) -> Table:
+    """Return the matrix in a list of rows or of records, in an object around one, or in an object of objects.
+
+    >>> read_json('{"states": ["a", "b"], "matrix": [[0.1, 0.9], ["1/2", "1/2"]]}').matrix
+    [['0.1', '0.9'], ['1/2', '1/2']]
+    """
+    try:
+        value = json.loads(
+            text, parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=_object
+        )
+    except json.JSONDecodeError as error:
+        raise InvalidInput(f"line {error.lineno}, column {error.colno}: invalid JSON. {error.msg}.") from None
+    except RecursionError:
+        raise InvalidInput("the JSON is nested too deep to be a matrix.") from None
+    if isinstance(value, dict):
+        keys = [key for key in _MATRIX_KEYS if _is_matrix(value.get(key))]
+        keys = keys or [key for key, item in value.items() if _is_list_of(item, list)]
+        if len(keys) > 1:
+            raise InvalidInput(f"{quoted(keys[0])} and {quoted(keys[1])} both hold a matrix. Keep one.")
+        if keys:
+            return _described(value, keys[0])
+    return _matrix(value)
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    result = {}
+    for key, value in pairs:
+        if key in result:
+            raise InvalidInput(f"the key {quoted(key)} is a duplicate. Give each state its own label.")
+        result[key] = value
+    return result
+
+
+def _is_list_of(value: Any, kind: type) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, kind) for item in value)
+
+
+def _is_matrix(value: Any) -> bool:
+    items = list(value.values()) if isinstance(value, dict) else value
+    return _is_list_of(items, list) or _is_list_of(items, dict)
+
+
+def _described(value: dict[str, Any], key: str) -> Table:
+    table = _matrix(value[key])
+    used = {key, "kind", "pi"}
+    if table.states is None:
+        row_key = next((name for name in _ROW_KEYS if name in value), _ROW_KEYS[0])
+        rows, columns = (_labels(value, name, len(table.matrix)) for name in (row_key, "columns"))
+        table = labelled(table.matrix, rows, columns, table.notes)
+        used |= {row_key, "columns"}
+    table.kind, table.pi = value.get("kind"), value.get("pi")
+    if isinstance(table.pi, dict):
+        table.pi = dict(zip(states_of(list(table.pi)), table.pi.values(), strict=True))
+    if unused := [name for name in value if name not in used]:
+        table.notes.append(f"These keys were skipped: {', '.join(map(quoted, unused[:10]))}.")
+    return table
+
+
+def _labels(value: dict[str, Any], key: str, size: int) -> list[str] | None:
+    labels = value.get(key)
+    if labels is not None and not (_is_list_of(labels, str) and len(labels) == size):
+        raise InvalidInput(f'"{key}" must list {size:,} names or numbers, one for each state.')
+    return labels
+
+
+def _matrix(value: Any) -> Table:
+    if not _is_matrix(value):
+        raise InvalidInput('the JSON holds no matrix. Give a list of rows, alone or under the key "matrix".')
+    names, rows = (list(value), list(value.values())) if isinstance(value, dict) else (None, value)
+    for index, row in enumerate(rows, 1):
+        cells = list(row.values()) if isinstance(row, dict) else row
+        if not set(map(type, cells)) <= {str}:
+            column = [isinstance(cell, str) for cell in cells].index(False) + 1
+            raise InvalidInput(f"row {index}, column {column}: an entry must be a number, or text in quotes.")
+    if isinstance(rows[0], list):
+        return labelled(square(rows), names, None, [])
+    if names is not None:
+        return _transitions(value)
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    records = [Row(index, [row.get(key, "") for key in columns]) for index, row in enumerate(rows, 1)]
+    return lay_out([Row(0, columns), *records])
+
+
+def _transitions(rows: dict[str, dict[str, str]]) -> Table:
+    labels = list(dict.fromkeys([*rows, *(label for row in rows.values() for label in row)]))
+    if len(labels) > len(rows):
+        raise InvalidInput(f"the state {quoted(labels[len(rows)])} is entered, but has no row. Add one.")
+    states = dict(zip(labels, states_of(labels), strict=True))
+    matrix = {(states[start], states[end]): cell for start, row in rows.items() for end, cell in row.items()}
+    return Table(
+        matrix, list(states.values()), ["The outer keys were read as the states that a step leaves."]
+    )

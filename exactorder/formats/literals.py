@@ -1,0 +1,145 @@
+"""Matrices in brackets, as NumPy, SymPy, MATLAB, Julia and Mathematica print or spell them."""
+
+import re
+
+from exactorder.errors import InvalidInput
+from exactorder.formats.table import (
+    Table,
+    counted,
+    require_dense,
+    require_square,
+    require_whole,
+    scaled,
+    split_blanks,
+    split_outside,
+)
+from exactorder.notation.numerals import quoted
+
+ASSIGNMENT = r"[ \t]*(?:(?:In|Out) ?\[\d+\](?://\w+)?:?=?[ \t]*|>+[ \t]*)?(?:[\w.]+[ \t]*(?::?=|<-)\s*)?"
+_WRAPPER = r"(?:\w+\.)*(?:array|asarray|[mM]atrix|Immutable\w*Matrix|tensor|sym|Array)\(\s*|MatrixForm\[\s*"
+_FACTOR = r"(?:[\w./+-]{1,40}|\([^()\[\]{}]{1,80}\))"
+_START = re.compile(
+    rf"^{ASSIGNMENT}(?:(?P<factor>{_FACTOR})(?:[ \t]*\.?\*|(?<=[\d)]) )[ \t]*)?(?:{_WRAPPER})?(?=[\[{{])",
+    re.MULTILINE,
+)
+_END = re.compile(
+    rf"(?:,\s*dtype=[\w.'\"]+)?[\s)\]]*(?:\.?/\s*(?P<divisor>{_FACTOR}))?(?:\s*//\s*MatrixForm)?\s*;?"
+)
+_NOT_A_MATRIX = re.compile(r"\[(?:,\d+\]|\d+,\]|\d+ rows)|[\[{][^\[\]{}\n]*[\]})][ \t]*[,;\t]?[ \t]*[-\w.\"]")
+_SPELLINGS = (
+    (r"\\\[(\w+)\]", lambda match: _mathematica_name(match[1])),
+    (r"(?m)(?:#|(?<!\S)%|\(\*).*$", ""),
+    (r"\b(?:sp\.|sympy\.|fractions\.)?(?:Fraction|Rational)[(\[]\s*(-?\d+)\s*,\s*(\d+)\s*[)\]]", r"\1/\2"),
+    (
+        r"\b(?:np\.|sp\.|sympy\.)?(?:float\d\d|int\d\d|Decimal|Fraction|Rational|Integer|mpf)\(([^()]*)\)",
+        r"\1",
+    ),
+    (r"\b(?:np|numpy|math|sp|sympy)\.(?=exp|sqrt|log)", ""),
+    (r"(?<=\d)//(?=\d)", "/"),
+    (r"(?<=[\d.])`[\d.]*", ""),
+    (r"(?<=[\d.])\*\^", "e"),
+    (r"(?<=\S)[ \t]+\.\.\.[ \t]*\n", " "),
+)
+
+
+def is_literal(text: str) -> bool:
+    """Say whether a line opens a matrix in brackets, rather than a label such as ``[0,1)`` or ``[1,]``."""
+    start = ("[" in text or "{" in text) and _START.search(text)
+    if not start or _NOT_A_MATRIX.match(text, start.end()):
+        return False
+    if re.search(r"\d[,;\s]+[-.\d]+\n", text[: start.start()]):  # rows above it: this is a footnote
+        return False
+    is_closed = text.count("[") + text.count("{") == text.count("]") + text.count("}")
+    last_line = text.rstrip().rpartition("\n")[2]
+    return not is_closed or "]" in last_line or "}" in last_line
+
+
+def read_literal(text: str) -> Table:
+    """Return the matrix in text for which ``is_literal`` holds.
+
+    >>> read_literal("P = [1 - p, p; 1/2 1/2];").matrix
+    [['1 - p', 'p'], ['1/2', '1/2']]
+    """
+    start = _START.search(text)
+    assert start is not None
+    rest = text[start.end() :]
+    for pattern, replacement in _SPELLINGS:
+        rest = re.sub(pattern, replacement, rest)
+    groups, rest = _groups(rest)
+    end = _END.fullmatch(rest.strip())
+    if not end:
+        raise InvalidInput(
+            f"{quoted(rest.strip())} follows the matrix. Give one matrix, with nothing after it."
+        )
+    table = Table(square([cells_of(row) for row in _rows(groups)]), notes=title_notes(text[: start.start()]))
+    for factor in filter(None, (start["factor"], end["divisor"] and f"1/{end['divisor']}")):
+        scaled(table, factor)
+    return table
+
+
+def title_notes(before: str) -> list[str]:
+    """Return the note that the text before a matrix was skipped, unless it is part of a formula."""
+    title = before.strip()
+    if title.endswith((*"+-*/@^", "...")) or sum(map(title.count, "([{")) > sum(map(title.count, ")]}")):
+        raise InvalidInput(f"the matrix is part of a formula, after {quoted(title)}. Give the matrix alone.")
+    return [f"The text before the matrix, {quoted(title)}, was skipped."] if title else []
+
+
+def cells_of(row: str) -> list[str]:
+    """Return the entries of a row, which commas or else blanks separate."""
+    cells = split_outside(row.strip().rstrip(","), ",")
+    return [cell.strip("'\"") for cell in (cells if len(cells) > 1 else split_blanks(cells[0]))]
+
+
+def square(rows: list[list[str]]) -> list[list[str]]:
+    """Return the rows, once they are seen to be those of a whole square matrix."""
+    require_dense(len(rows), "rows", margin=0)
+    if not any(map(any, rows)):
+        raise InvalidInput("the matrix is empty.")
+    for index, row in enumerate(rows, 1):
+        require_whole(row, f"row {index}")
+    for index, row in enumerate(rows, 1):
+        if len(row) != len(rows[0]):
+            raise InvalidInput(
+                f"row {index}: it has {counted(len(row), 'cell')}, but row 1 has {len(rows[0])}."
+            )
+    require_square(len(rows), len(rows[0]))
+    return rows
+
+
+def _mathematica_name(name: str) -> str:
+    return name.removeprefix("Capital") if name.startswith("Capital") else name.lower()
+
+
+def _groups(text: str) -> tuple[list[str], str]:
+    """Return the contents of the bracketed groups with which the text starts, and the text after them."""
+    opening, closing = ("[", "]") if text[0] == "[" else ("{", "}")
+    groups: list[str] = []
+    depth = start = end = 0
+    for match in re.finditer(f"[{re.escape(opening + closing)}]", text):
+        if depth == 0:
+            if match[0] == closing or text[end : match.start()].strip(" \t\n,;"):
+                break
+            start = match.end()
+        depth += 1 if match[0] == opening else -1
+        if depth == 0:
+            groups.append(text[start : match.start()])
+            end = match.end()
+    if depth:
+        raise InvalidInput(f"a {opening!r} is never closed. Is the text cut short?")
+    return groups, text[end:]
+
+
+def _rows(groups: list[str]) -> list[str]:
+    if len(groups) > 1:  # as MATLAB prints a symbolic matrix
+        return groups
+    inside = groups[0].strip()
+    if not inside.startswith(("[", "{")):
+        return [row for row in split_outside(inside, "[;\n]") if row]
+    rows, rest = _groups(inside)
+    if rest := rest.strip(" \t\n,;"):
+        require_whole([rest[:3]], f"row {len(rows) + 1}")
+        raise InvalidInput(f"row {len(rows) + 1}: expected a row in brackets, but found {quoted(rest)}.")
+    if rows[0].lstrip().startswith(("[", "{")):
+        raise InvalidInput("the brackets are nested more than two deep, but a matrix is a list of rows.")
+    return rows

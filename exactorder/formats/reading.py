@@ -1,0 +1,163 @@
+"""Read a chain from a file or from text. The form is seen from the content, not from the name."""
+
+import os
+import re
+from collections.abc import Callable
+from typing import IO, Any
+
+from exactorder.chains.build import build_chain
+from exactorder.chains.chain import Chain
+from exactorder.errors import InvalidInput
+from exactorder.formats.binary import read_npy, read_workbook
+from exactorder.formats.delimited import read_delimited
+from exactorder.formats.jsonfile import read_json
+from exactorder.formats.latex import is_latex, read_latex
+from exactorder.formats.literals import is_literal, read_literal
+from exactorder.formats.market import read_market
+from exactorder.formats.rcode import R_CALL, read_r
+from exactorder.formats.table import Table
+from exactorder.limits import MAX_FILE_BYTES
+from exactorder.render.escape import printable
+
+Source = str | os.PathLike[str] | IO[str] | IO[bytes]
+_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*["}]')
+_FENCE = re.compile(r"^[ \t]*```.*$", re.MULTILINE)
+
+
+def read(
+    path_or_file: Source,
+    kind: str | None = None,
+    pi: Any = None,
+    where: Any = None,
+    rounded: bool | None = None,
+) -> Chain:
+    """Return the chain in a file, given by its path or open for reading.
+
+    The file holds a table (CSV, TSV, blanks, Markdown), JSON, a workbook, a NumPy array, MatrixMarket,
+    LaTeX, or a matrix as R, NumPy, MATLAB or Mathematica spell it. Its rows show whether it is a kernel
+    or a generator, unless ``kind`` says. ``chain.notes`` lists every liberty taken in reading it.
+
+    >>> import io
+    >>> read(io.StringIO(",wet,dry\\nwet,1/4,3/4\\ndry,50%,50%")).pi
+    (2/5, 3/5)
+    """
+    name = name_of(path_or_file)
+    return _chain(lambda: _table(content_of(path_or_file)), name, kind, pi, where, rounded)
+
+
+def parse(
+    text: str, kind: str | None = None, pi: Any = None, where: Any = None, rounded: bool | None = None
+) -> Chain:
+    r"""Return the chain in pasted text, in any form that ``read`` takes.
+
+    >>> parse(r"\frac14 \begin{pmatrix} 1 & 3 \\ 2 & 2 \end{pmatrix}").matrix
+    Matrix([
+    [1/4, 3/4],
+    [1/2, 1/2]])
+    """
+    if not isinstance(text, str):
+        raise InvalidInput(
+            f"parse takes text, not a value of type {type(text).__name__}. For a file, use read."
+        )
+    return _chain(lambda: _table(text), None, kind, pi, where, rounded)
+
+
+def name_of(source: Source) -> str | None:
+    """Return what to call a path or an open file in a message."""
+    name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
+    return printable(os.fsdecode(name))[-200:] if isinstance(name, str | os.PathLike) else None
+
+
+def content_of(source: Source) -> str | bytes:
+    """Return all that a path or an open file holds, up to the limit on size."""
+    try:
+        if isinstance(source, str | os.PathLike):
+            with open(source, "rb") as file:
+                too_large = os.fstat(file.fileno()).st_size > MAX_FILE_BYTES
+                content = None if too_large else content_of(file)
+        elif hasattr(source, "read"):
+            content = _read_within_limit(source)
+        else:
+            raise InvalidInput(
+                f"read takes a path or an open file, not a value of type {type(source).__name__}."
+            )
+    except InvalidInput:
+        raise
+    except (OSError, ValueError) as error:
+        hint = " For pasted text, use parse." * (isinstance(source, str) and "\n" in source)
+        raise InvalidInput(f"cannot read it: {getattr(error, 'strerror', None) or error}.{hint}") from None
+    if content is None:
+        raise InvalidInput(f"it is larger than {MAX_FILE_BYTES:,} bytes, which is the limit.")
+    return content
+
+
+def _read_within_limit(file: IO[Any]) -> str | bytes | None:
+    # In pieces, since one read sets aside all the memory that it might need.
+    pieces, size = [], 0
+    while piece := file.read(2**24):
+        pieces.append(piece)
+        size += len(piece)
+        if size > MAX_FILE_BYTES:
+            return None
+    return piece[:0].join(pieces)
+
+
+def _chain(
+    find: Callable[[], Table], name: str | None, kind: str | None, pi: Any, where: Any, rounded: bool | None
+) -> Chain:
+    try:
+        table = find()
+    except InvalidInput as error:
+        raise InvalidInput(_placed(name or "The input", str(error))) from error.__cause__
+    return build_chain(
+        table.matrix,
+        kind=table.kind if kind is None else kind,
+        pi=table.pi if pi is None else pi,
+        states=table.states,
+        where=where,
+        rounded=rounded,
+        notes=tuple(table.notes),
+        source=name,
+    )
+
+
+def _placed(name: str, message: str) -> str:
+    return f"{name}{',' if re.match(r'(line|row|column) [0-9]', message) else ':'} {message}"
+
+
+def _table(content: str | bytes) -> Table:
+    if isinstance(content, str):
+        return _text_table(content)
+    if content.startswith(b"\x93NUMPY"):
+        return read_npy(content)
+    if content.startswith(b"PK\x03\x04"):
+        return read_workbook(content)
+    try:
+        return _text_table(content.decode())
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InvalidInput(
+            f"line {line}: it is binary, or text that is not UTF-8. Save it as CSV in UTF-8, .xlsx or .npy."
+        ) from None
+
+
+def _text_table(text: str) -> Table:
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if "```" in text:
+        text = _FENCE.sub("", text)
+    if not text or text.isspace():
+        raise InvalidInput("it is empty.")
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InvalidInput(
+            f"line {line}: it holds a NUL, so it is binary or not UTF-8. Save it as CSV in UTF-8."
+        )
+    if re.match(r"\s*%%MatrixMarket", text, re.IGNORECASE):
+        return read_market(text)
+    if _JSON.match(text):
+        return read_json(text)
+    if is_latex(text):
+        return read_latex(text)
+    if "(" in text and R_CALL.search(text):
+        return read_r(text)
+    return read_literal(text) if is_literal(text) else read_delimited(text)

@@ -1,0 +1,99 @@
+"""What every reader returns, and the tests on cells that they share."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from exactorder.errors import InvalidInput
+from exactorder.limits import MAX_DENSE_STATES
+
+_DECIMAL = r"[-+−]?(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?"
+NUMERAL = re.compile(rf"{_DECIMAL}(?:\s*/\s*{_DECIMAL})?\s*%?")
+INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+LETTER = re.compile(r"[^\W\d_]")
+_POWER_OF_TEN = re.compile(r"1(?:\.0*)?([eE][-+]?[0-9]+)")
+_ELLIPSES = {"...", "…", "⋯", "⋮", "⋱"}
+_MARGIN = 100  # rows and columns around a table: titles, labels, totals
+
+
+@dataclass
+class Table:
+    """A matrix with its entries as printed, its labels, and a sentence for each liberty taken."""
+
+    matrix: Any
+    states: list[Any] | None = None
+    notes: list[str] = field(default_factory=list)
+    kind: str | None = None
+    pi: Any = None
+
+
+class Row(NamedTuple):
+    """The cells on one line of a file."""
+
+    line: int
+    cells: list[str]
+
+
+def require_dense(size: int, what: str, margin: int = _MARGIN) -> None:
+    """Refuse a table with more rows or columns than a dense chain may have."""
+    if size > MAX_DENSE_STATES + margin:
+        raise InvalidInput(
+            f"the table has more than {MAX_DENSE_STATES:,} {what}, which is the limit for a dense matrix. "
+            "Save a larger, sparse one as MatrixMarket."
+        )
+
+
+def require_whole(cells: list[str], place: str) -> None:
+    """Refuse a row that was printed with some of its entries left out."""
+    if not _ELLIPSES.isdisjoint(cells):
+        raise InvalidInput(f"{place}: dots stand for entries that were left out. Save the whole matrix.")
+
+
+def require_square(rows: int, columns: int, hint: str = "") -> None:
+    """Refuse any other shape, with the likely cause."""
+    if rows != columns:
+        if min(rows, columns) == 1 and round((rows * columns) ** 0.5) ** 2 == rows * columns:
+            hint = " If it is a matrix laid flat, write one row for each state."
+        shape = f"{counted(rows, 'row')} of {counted(columns, 'column')}"
+        raise InvalidInput(f"the matrix is {rows}×{columns} ({shape}), but it must be square.{hint}")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def scaled(table: Table, factor: str) -> Table:
+    """Multiply each entry by a factor that was printed outside the matrix.
+
+    A power of ten becomes the exponent of a decimal, so that its last printed place is still known.
+    """
+    power = _POWER_OF_TEN.fullmatch(factor)
+
+    def product(cell: str) -> str:
+        if power and re.fullmatch(r"[-+]?[0-9]*\.[0-9]*", cell):
+            return cell + power[1]
+        return cell if cell == "0" else f"({factor})*({cell})"
+
+    table.matrix = [list(map(product, row)) for row in table.matrix]
+    table.notes.append(f"Every entry was multiplied by the factor {factor}.")
+    return table
+
+
+def split_outside(text: str, separator: str) -> list[str]:
+    """Split at each match of ``separator`` that stands outside brackets and double quotes.
+
+    >>> split_outside("min(1, r)/2, 1/2", ",")
+    ['min(1, r)/2', '1/2']
+    """
+    parts, start, depth = [], 0, 0
+    for match in re.finditer(rf'(?P<cut>{separator})|"[^"]*"|(?P<open>[(\[{{])|(?P<close>[)\]}}])', text):
+        if match.lastgroup == "cut" and depth == 0:
+            parts.append(text[start : match.start()].strip())
+            start = match.end()
+        depth = max(0, depth + (match.lastgroup == "open") - (match.lastgroup == "close"))
+    return [*parts, text[start:].strip()]
+
+
+def split_blanks(text: str) -> list[str]:
+    """Split at blanks as MATLAB does: ``1 - p`` is one cell, and ``1 -p`` is two."""
+    return split_outside(re.sub(r"\s+([-+−*/^])\s+", r"\1", " ".join(text.split())), r"\s+")
