@@ -34,9 +34,8 @@ from exactorder.algebra.regions.conditions import (
 from exactorder.algebra.regions.cylinders import Cell
 from exactorder.algebra.regions.facts import Facts
 from exactorder.algebra.regions.families import Meets
-from exactorder.algebra.regions.space import Space
-from exactorder.algebra.semidefinite import _is_balanced as is_balanced
-from exactorder.algebra.semidefinite import quadratic_form
+from exactorder.algebra.regions.space import Space, has_algebraic
+from exactorder.algebra.semidefinite import is_balanced, quadratic_form
 from exactorder.algebra.vector import ONE, ZERO, Vector
 from exactorder.algebra.witness import negative_witness
 from exactorder.deadline import checkpoint
@@ -90,7 +89,7 @@ class Closed:
         """The factors along whose zeros the answer may change again."""
         top = numerator(self.boundary)
         simple = (
-            [] if _has_relations(top) else [f for f, times in self._facts.factored(top).powers if times == 1]
+            [] if has_algebraic(top) else [f for f, times in self._facts.factored(top).powers if times == 1]
         )
         return [factor for factor in self._facts.vanishing_factors([top]) if factor not in simple]
 
@@ -124,7 +123,7 @@ class Definite(Closed):
 
     @cached_property
     def _minor(self) -> tuple[list[int], Number]:
-        return generic_minor(self.matrix.row_dicts())
+        return generic_minor(list(self.matrix.row_dicts()))
 
     @cached_property
     def boundary(self) -> Number:
@@ -132,7 +131,7 @@ class Definite(Closed):
 
     def condition(self) -> Condition:
         """Return that the coefficients of the characteristic polynomial alternate, as its roots are real."""
-        descending = charpoly(self.matrix.row_dicts())[::-1]
+        descending = charpoly(list(self.matrix.row_dicts()))[::-1]
         return all_of(has_sign(c * (-1) ** k, NONNEGATIVE) for k, c in enumerate(descending))
 
     def cut(self, space: Space, cell: Cell) -> Number | None:
@@ -272,10 +271,6 @@ def _blocks(question: Semidefinite, facts: Facts) -> Iterator[Criterion]:
             yield Definite(block, facts)
     if alone:
         yield _signed(Vector.of(alone), NONNEGATIVE, facts)
-
-
-def _has_relations(x: Number) -> bool:
-    return isinstance(x, Element) and any(g in x.field.algebraic for g in x.generators)
 
 
 def _enclosure(x: Number, balls: dict) -> arb:

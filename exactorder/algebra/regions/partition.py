@@ -24,7 +24,7 @@ class Rule:
         self.family, self._facts, self._dimension = family, facts, dimension
         self.criteria = list(criteria(family.question(), facts))
         self.numbers = [x for criterion in self.criteria for x in criterion.numbers]
-        self.special = facts.vanishing_factors([*family.structure(), *denominators(self.numbers)])
+        self.special = facts.vanishing_factors([*family.structure(), *denominators([*family.numbers(), *self.numbers])])
 
     @cached_property
     def _curves(self) -> tuple[list[tuple[Sheet, Rule]], list[Number]]:

@@ -97,7 +97,7 @@ def _is_plainly_true(family: Family, facts: Facts) -> bool:
     """Try the proofs that need no split of the whole family at its kinks."""
     if any(_is_implied(question, facts) for question in family.sufficient()):
         return True
-    is_exact = has_kinks(family.numbers()) and not list(family.structure())
+    is_exact = has_kinks(family.numbers()) and not facts.vanishing_factors(family.structure())
     return is_exact and _is_implied(family.question(), facts)
 
 

@@ -89,7 +89,7 @@ class Space:
 
     def _polynomial(self, x: Element) -> fmpq_mpoly:
         """Return a multiple of ``x`` that has no algebraic constants: its norm."""
-        x = norm(x) if x.field.algebraic else x
+        x = norm(x) if has_algebraic(x) else x
         poly = x.numerator
         context = self.decomposition.context
         used = zip(x.field.generators, poly.degrees(), strict=True)
@@ -137,11 +137,21 @@ class Space:
             current = None  # the sign lasts until the next root
             for other in self.decomposition.stack(cell.base):
                 if not other.zeros.isdisjoint(names):
-                    is_norm = any(isinstance(g, Surd | Algebraic) for g in aligned.generators)
-                    signs[other], current = sign(self.setter(other)(aligned)) if is_norm else 0, None
+                    signs[other], current = self._sign_at_root(aligned, other), None
                 else:
                     signs[other] = current = current or self._nonzero_sign(aligned, other)
         return signs[cell]
+
+    def _sign_at_root(self, x: Element, cell: Cell) -> int:
+        """Return the sign of ``x`` where it, or else the product of its other conjugates, is 0."""
+        if not has_algebraic(x):
+            return 0
+        with ctx.workprec(256):
+            at = self.balls(cell)
+            own, others = x.enclosure(at), (norm(x) / x).enclosure(at)
+        if not own.contains(0):
+            return 1 if own > 0 else -1
+        return sign(self.setter(cell)(x)) if others.contains(0) else 0
 
     def _nonzero_sign(self, x: Element, cell: Cell) -> int:
         if cell.is_rational:
@@ -200,6 +210,11 @@ class Space:
             f"A boundary of the region is a root of a polynomial of degree {len(row) - 1} with transcendental "
             "coefficients, and has no closed form. Make the constant a parameter, or give it as a fraction."
         )
+
+
+def has_algebraic(x: Number) -> bool:
+    """Return whether an irrational algebraic constant occurs in ``x``."""
+    return isinstance(x, Element) and any(isinstance(g, Surd | Algebraic) for g in x.generators)
 
 
 def _value(poly: fmpq_mpoly, values: Sequence[Number]) -> Number:
