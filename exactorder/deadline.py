@@ -27,6 +27,12 @@ def time_limit(seconds: float | None) -> Iterator[None]:
         _deadline.reset(token)
 
 
+def current_timeout() -> float | None:
+    """Return the length of the time limit in force, for work that is put off until it is asked for."""
+    limit = _deadline.get()
+    return None if limit is None else limit[1]
+
+
 def checkpoint() -> None:
     """Raise ``Undecided`` if the time limit in force has passed."""
     limit = _deadline.get()

@@ -89,7 +89,7 @@ def _is_dominant(block: Matrix, balanced: bool) -> bool:
     )
 
 
-def _is_balanced(block: Matrix) -> bool:
+def is_balanced(block: Matrix) -> bool:
     return not block.diagonal[0] + block.values[: block.row_starts[1]].sum() and not block.row_sums().any()
 
 
@@ -99,7 +99,7 @@ def _decide_block(block: Matrix, balanced: bool) -> Evidence:
     is_tiny = block.size <= (LARGEST_ELIMINATED if block.is_rational else 3)
     if is_tiny or len(block.rows) <= 2 * block.size or block.size > MAX_DENSE_STATES:
         return _by_elimination(block)
-    if not (balanced or _is_balanced(block)):
+    if not (balanced or is_balanced(block)):
         return _by_proposal(block)
     # The constants are a null vector, so one state can go. Losing the heaviest keeps the rest well scaled.
     ground = int(block.diagonal.approximate()[0].argmax())

@@ -1,7 +1,7 @@
 """From a claim to its verdict, with or without parameters."""
 
 from exactorder.algebra.numbers import is_constant
-from exactorder.deadline import checkpoint
+from exactorder.deadline import checkpoint, current_timeout
 from exactorder.results.claim import Claim
 from exactorder.results.verdict import Verdict
 
@@ -12,4 +12,4 @@ def decide(claim: Claim) -> Verdict:
         return claim.settle()
     from exactorder.orders.parametric import decide_family
 
-    return decide_family(claim)
+    return decide_family(claim, current_timeout())

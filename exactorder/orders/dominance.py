@@ -107,6 +107,10 @@ class Covariance(Dominance):
     def question(self) -> Question:
         return self.contest.covariance
 
+    def structure(self) -> Iterable[Number]:
+        # The weights are not normalised, so they can all vanish where π is defined.
+        return [self.contest.first.chain.weights.sum()]
+
     def sufficient(self) -> Iterable[Question]:
         return [self.contest.tierney]
 

@@ -21,7 +21,7 @@ from exactorder.algebra.witness import (
 from exactorder.orders.dominance import Covariance, Dominance, form_evidence, function_text, integer_tuple
 from exactorder.orders.sides import Side
 from exactorder.render.numbers import short_text
-from exactorder.results.certificates import numerals, scaled_vector
+from exactorder.results.certificates import numerals
 from exactorder.variance.estimate import Estimate, estimated_form
 from exactorder.variance.form import poisson_vectors
 
@@ -76,7 +76,7 @@ class Efficiency(Dominance):
 
     def structure(self) -> Iterable[Number]:
         if self.is_covariance:
-            return ()
+            return Covariance(self.contest).structure()
         entries = (x for side in self._sides for x in side.chain.laplacian.values.irrational())
         weights = (x for side in self._sides for x in side.chain.weights.irrational())
         return [*entries, *weights, *Vector.of(self.finite_functions.pivots).irrational()]
@@ -85,7 +85,7 @@ class Efficiency(Dominance):
         if self._follows_from_covariance:
             yield self.contest.tierney
             if not self.is_covariance:
-                yield self.contest.covariance
+                yield Semidefinite(Covariance(self.contest).tested(), balanced=True)
 
     @property
     def _is_settled_by_covariance(self) -> bool:
@@ -209,12 +209,10 @@ class Efficiency(Dominance):
         }
 
 
-def _solutions(side: Side, function: Vector | None) -> list[dict[str, Any]]:
+def _solutions(side: Side, function: Vector | None) -> list[list[str]]:
     chain = side.chain
     functions = side.indicators() if function is None else [function[side.coordinates]]
-    return [
-        scaled_vector(g.spread(chain.support, chain.size)) for g in poisson_vectors(chain.operator, functions)
-    ]
+    return [numerals(g.spread(chain.support, chain.size)) for g in poisson_vectors(chain.operator, functions)]
 
 
 def _term(side: Side) -> str:

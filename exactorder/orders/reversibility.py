@@ -70,6 +70,9 @@ class Reversibility(Claim):
     def question(self) -> Question:
         return Zero(Vector.full(0) if self.chain.operator.is_reversible else self._net_flow.values)
 
+    def structure(self) -> list[Number]:
+        return [self.chain.weights.sum()]
+
     def _place(self, answer: Answer) -> list[int]:
         return self.chain.support[
             [self._net_flow.rows[answer.position], self._net_flow.columns[answer.position]]

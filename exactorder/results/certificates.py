@@ -3,12 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import numpy as np
 from flint import fmpq, fmpz
 
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.proof import Eliminate, Rebase, Step
-from exactorder.algebra.vector import Vector
 
 FORMAT = 1
 
@@ -25,12 +23,6 @@ def matrix_rows(matrix: Matrix) -> list[Any]:
     return [{str(j): str(x) for j, x in row.items()} for row in matrix.row_dicts()]
 
 
-def scaled_vector(vector: Vector) -> dict[str, Any]:
-    """Return integers and their common denominator, which is shorter and quicker to check than fractions."""
-    denominator = vector.primitive_factor().p
-    return {"numerators": numerals(vector * denominator), "denominator": str(denominator)}
-
-
 def proof_steps(steps: Sequence[Step]) -> list[dict[str, Any]]:
     return [
         {"step": type(step).__name__.lower(), "indices": step.indices.tolist(), **_data(step)}
@@ -44,9 +36,9 @@ def _data(step: Step) -> dict[str, Any]:
     if isinstance(step, Rebase):
         return {
             "others": step.others.tolist(),
-            "vectors": [scaled_vector(Vector(row)) for row in step.coefficients],
+            "vectors": list(map(numerals, step.coefficients)),
         }
     return {
         "scales": numerals(fmpq(2) ** exponent for exponent in step.exponents.tolist()),
-        "factor": [list(map(str, row[: i + 1])) for i, row in enumerate(np.asarray(step.factor).tolist())],
+        "factor": [list(map(str, row[: i + 1])) for i, row in enumerate(step.factor.tolist())],
     }
