@@ -28,9 +28,8 @@ def determinant(rows: Sequence[Row]) -> Number:
     >>> determinant([{1: exact("t")}, {0: exact("1 - t"), 1: exact(5)}]) == exact("t(t - 1)")
     True
     """
-    system = System(rows, [], [])
-    interpolation = _interpolation_if_cheaper(system)
-    return system.restored(interpolation.determinant() if interpolation else _product_of_pivots(system.rows))
+    system, interpolation = _plan(rows, [], [])
+    return interpolation.determinant() if interpolation else system.restored(_product_of_pivots(system.rows))
 
 
 def bilinear_inverse(rows: Sequence[Row], lefts: Vectors, rights: Vectors) -> list[list[Number]]:
@@ -41,25 +40,35 @@ def bilinear_inverse(rows: Sequence[Row], lefts: Vectors, rights: Vectors) -> li
     """
     if not (rows and lefts and rights):
         return [[ZERO] * len(rights) for _ in lefts]
-    system = System(rows, *([dict(enumerate(vector)) for vector in side] for side in (lefts, rights)))
-    interpolation = _interpolation_if_cheaper(system)
-    forms = interpolation.forms() if interpolation else _schur_complement(system)
-    return [[system.restored(form) for form in row] for row in forms or Interpolation(system).forms()]
+    borders = [[dict(enumerate(vector)) for vector in side] for side in (lefts, rights)]
+    system, interpolation = _plan(rows, *borders)
+    if interpolation is None and (forms := _schur_complement(system)):
+        return [list(map(system.restored, row)) for row in forms]
+    return (interpolation or Interpolation(System(rows, *borders))).forms()
 
 
 def solve(rows: Sequence[Row], rights: Vectors) -> list[list[Number]]:
     """Return ``A⁻¹·right`` for each right. ``A`` is not singular."""
     if not (rows and rights):
         return [[] for _ in rights]
-    system = System(rows, [{i: ONE} for i in range(len(rows))], [dict(enumerate(r)) for r in rights])
-    interpolation = _interpolation_if_cheaper(system)
+    borders = [{i: ONE} for i in range(len(rows))], [dict(enumerate(right)) for right in rights]
+    system, interpolation = _plan(rows, *borders)
     elimination = Elimination(map(dict, system.rows))
     if interpolation is None and not _eliminate(elimination, len(rows)):
         dense = ([right.get(i, ZERO) for i in range(len(rows))] for right in system.rights)
-        solutions = [elimination.backward(elimination.forward(right)) for right in dense]
-    else:
-        solutions = list(map(list, zip(*(interpolation or Interpolation(system)).forms(), strict=True)))
-    return [[system.restored(x) for x in solution] for solution in solutions]
+        return [list(map(system.restored, elimination.backward(elimination.forward(b)))) for b in dense]
+    return list(
+        map(list, zip(*(interpolation or Interpolation(System(rows, *borders))).forms(), strict=True))
+    )
+
+
+def _plan(rows: Sequence[Row], lefts: list[Row], rights: list[Row]) -> tuple[System, Interpolation | None]:
+    """Return the system to eliminate, and an interpolation if that is cheaper."""
+    system = System(rows, lefts, rights)
+    interpolation = _interpolation_if_cheaper(system)
+    if interpolation is None and system.degree < math.inf:
+        system = System(rows, lefts, rights, keep_relations=True)
+    return system, interpolation
 
 
 def _eliminate(elimination: Elimination, size: int) -> list[int]:
@@ -90,15 +99,19 @@ def _product_of_pivots(rows: Sequence[Row]) -> Number:
 def _schur_complement(system: System) -> list[list[Number]] | None:
     """Eliminate the matrix, bordered by the vectors. That leaves minus the forms, unless a pivot is 0."""
     n = len(system.rows)
-    rows = [*map(dict, system.rows), *map(dict, system.lefts)]
-    rows += [{} for _ in range(len(system.rights) - len(system.lefts))]
-    for k, right in enumerate(system.rights):
-        for i, x in right.items():
-            rows[i][n + k] = x
+    # A centred function is over the total mass, which would otherwise burden every step's gcd.
+    lefts, rights = ([system.shared_denominator(v) for v in side] for side in (system.lefts, system.rights))
+    rows = [*map(dict, system.rows), *({} for _ in range(max(len(lefts), len(rights))))]
+    for k, scale in enumerate(lefts):
+        rows[n + k] = {j: x * scale for j, x in system.lefts[k].items()}
+    for k, scale in enumerate(rights):
+        for i, x in system.rights[k].items():
+            rows[i][n + k] = x * scale
     if _eliminate(Elimination(rows), n):
         return None
     return [
-        [-rows[n + i].get(n + k, ZERO) for k in range(len(system.rights))] for i in range(len(system.lefts))
+        [-rows[n + i].get(n + k, ZERO) / left / right for k, right in enumerate(rights)]
+        for i, left in enumerate(lefts)
     ]
 
 
@@ -127,7 +140,7 @@ def _elimination_microseconds(system: System, grid: Grid) -> float:
             neighbours[i] = (neighbours[i] | near) - {index}
             behind[i] = behind[i] | part
         share = len(part) / n
-        terms = grid.size(share)
+        terms = min(grid.size(share), system.degree**2)
         time += (len(near) + borders) ** 2 * (12 + terms * (1 + share * bits / 32))
     return time
 

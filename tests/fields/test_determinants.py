@@ -55,6 +55,15 @@ def test_against_rational_matrices(method, pool, seed):
         assert at(bilinear_inverse(sparse(matrix), lefts, rights), point) == at(lefts, point) * solutions
 
 
+def test_a_parameter_of_low_rank(method):
+    rng, point = random.Random(0), {"s": fmpq(7, 13), "t": fmpq(-5, 11)}
+    base, (u, v, w) = draw(rng, ["1", "2", "5", "t^2"], 9, 9), draw(rng, ["1", "-1", "3", "t"], 3, 9)
+    matrix = [[base[i][j] + exact("s") * (u[i] * v[j] + w[i] * w[j]) for j in range(9)] for i in range(9)]
+    border = [[x * exact("s") + y for x, y in zip(u, w, strict=True)]]
+    expected = at(border, point) * at(matrix, point).solve(at(border, point).transpose())
+    assert at(bilinear_inverse(sparse(matrix), border, border), point) == expected
+
+
 def test_relations_are_applied(method):
     root, t = exact("sqrt(2)"), exact("t")
     assert determinant([{0: root * t, 1: exact(2)}, {0: t, 1: root}]) == 0

@@ -126,11 +126,12 @@ def test_common_entries_come_back_as_written(text):
     assert to_sympy(exact(text)) == parse_expression(text)
 
 
-def test_a_long_polynomial_is_in_sympys_canonical_form():
-    text = "(1 + 2s - t/3 + u)^14 + s"
-    numerator, denominator = sympy.fraction(to_sympy(exact(text)))
-    assert sympy.expand(numerator / denominator) == sympy.expand(parse_expression(text))
-    assert all(part == part.func(*part.args) for part in sympy.preorder_traversal(numerator) if part.args)
+@pytest.mark.parametrize("rest", ["u", "exp(-u) + exp(1/2)", "sqrt(2) - sqrt(3)", "sqrt(s) + log(2)"])
+def test_a_long_polynomial_is_in_sympys_canonical_form(rest):
+    text = f"(1 + 2s - t/3 + {rest})^4 + s"
+    written = to_sympy(exact(text))
+    assert sympy.expand(written - parse_expression(text)) == 0
+    assert all(part == part.func(*part.args) for part in sympy.preorder_traversal(written) if part.args)
 
 
 LEAVES = [

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import count
 
-from flint import fmpq, fmpq_poly, fmpz, fmpz_mat
+from flint import fmpq, fmpq_mat, fmpq_poly, fmpz, fmpz_mat
 
 from exactorder.algebra.fields.generators import Algebraic, Surd
 from exactorder.algebra.roots import RealRoot, locate
@@ -109,12 +109,23 @@ def quotient_modulo(top: fmpq_poly, bottom: fmpq_poly, modulus: fmpq_poly) -> fm
     return _coordinates(top % modulus, bottom % modulus, fmpq_poly([0, 1]), modulus)
 
 
+def characteristic(poly: fmpq_poly, modulus: fmpq_poly) -> fmpq_poly:
+    """Return the polynomial whose roots are the values of ``poly`` at the roots of the modulus."""
+    images = _progression(poly, fmpq_poly([0, 1]), modulus)
+    return fmpq_mat([[image[k] for k in range(len(images))] for image in images]).charpoly()
+
+
+def _progression(first: fmpq_poly, ratio: fmpq_poly, modulus: fmpq_poly) -> list[fmpq_poly]:
+    terms = [first]
+    while len(terms) < modulus.degree():
+        checkpoint()
+        terms.append(terms[-1] * ratio % modulus)
+    return terms
+
+
 def _coordinates(target: fmpq_poly, first: fmpq_poly, ratio: fmpq_poly, modulus: fmpq_poly) -> fmpq_poly:
     """Return the ``p`` with ``first·p(ratio) = target`` modulo the irreducible modulus."""
-    degree, basis = modulus.degree(), [first]
-    while len(basis) < degree:
-        checkpoint()
-        basis.append(basis[-1] * ratio % modulus)
+    degree, basis = modulus.degree(), _progression(first, ratio, modulus)
     # Each column's own denominator goes to its unknown, which keeps the matrix short.
     matrix = fmpz_mat([[poly[k] for k in range(degree)] for poly in map(fmpq_poly.numer, basis)])
     right = target.numer()

@@ -27,13 +27,14 @@ class Element:
     An ``Element`` is never rational: arithmetic returns an ``fmpq`` then. ``fraction`` builds one.
     """
 
-    __slots__ = ("_hash", "denominator", "field", "numerator")
+    __slots__ = ("_hash", "_inverse", "denominator", "field", "numerator")
 
     def __init__(self, field: Field, numerator: fmpq_mpoly, denominator: fmpq_mpoly) -> None:
         self.field = field
         self.numerator = numerator
         self.denominator = denominator
         self._hash: int | None = None
+        self._inverse: Number | None = None
 
     @staticmethod
     def of(generator: Generator) -> Element:
@@ -109,9 +110,12 @@ class Element:
     __rmul__ = __mul__
 
     def inverse(self) -> Number:
-        if not self:
-            raise ZeroDivisionError
-        return (fraction if self.field.relations else _monic)(self.field, self.denominator, self.numerator)
+        if self._inverse is None:  # a pivot is divided by many times
+            if not self:
+                raise ZeroDivisionError
+            normalised = fraction if self.field.relations else _monic
+            self._inverse = normalised(self.field, self.denominator, self.numerator)
+        return self._inverse
 
     def __pow__(self, exponent: int) -> Number:
         if exponent <= 0:

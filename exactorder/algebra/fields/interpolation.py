@@ -1,7 +1,7 @@
 """Determinants of integer polynomial matrices, from their values on a grid that the degree bounds fix."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from flint import fmpz_mat, fmpz_poly
 
@@ -11,6 +11,7 @@ Monomial = tuple[int, ...]
 Terms = dict[Monomial, int]
 Pencil = dict[Monomial, fmpz_mat]  # a polynomial with matrices as its coefficients
 Rows = Sequence[dict[int, Terms]]
+_FEW_POINTS = 8
 
 
 class Grid:
@@ -102,14 +103,29 @@ class Grid:
                     pencil[exponents][i, j] = c
         return pencil
 
-    def _values(self, pencils: list[Pencil], point: Monomial) -> Iterator[tuple[Monomial, list[int]]]:
+    def _values(self, pencils: list[Pencil], point: Monomial) -> list[tuple[Monomial, list[int]]]:
         checkpoint()
         axis = len(point)
         if axis == len(self.axes):
-            yield point, _determinant_and_forms(*(pencil[()] for pencil in pencils))
-            return
-        for k in range(min(self.bounds[axis], self.total - sum(point)) + 1):
-            yield from self._values([_at(pencil, self.starts[axis] + k) for pencil in pencils], (*point, k))
+            return [(point, _determinant_and_forms(*(pencil[()] for pencil in pencils)))]
+        count = min(self.bounds[axis], self.total - sum(point)) + 1
+        is_last = axis + 1 == len(self.axes)
+        needed = min(count, _degree_by_ranks(pencils) + 1) if is_last and count > _FEW_POINTS else count
+        found: list[tuple[Monomial, list[int]]] = []
+        for k in range(needed):
+            found += self._values([_at(pencil, self.starts[axis] + k) for pencil in pencils], (*point, k))
+        # Past the degree, each value follows from the last few, whose highest difference is 0.
+        weights = [(-1) ** j * math.comb(needed, j + 1) for j in range(needed if needed < count else 0)]
+        for k in range(needed, count):
+            columns = zip(*(values for _, values in reversed(found[-needed:])), strict=True)
+            found.append(((*point, k), [sum(map(int.__mul__, weights, column)) for column in columns]))
+        return found
+
+
+def _degree_by_ranks(pencils: list[Pencil]) -> int:
+    """Bound the degree in the one variable left. A minor is affine in each rank-one part of the matrix."""
+    matrix, *borders = pencils
+    return sum(k * part.rank() for (k,), part in matrix.items() if k) + sum(max(b)[0] for b in borders)
 
 
 def _at(pencil: Pencil, value: int) -> Pencil:

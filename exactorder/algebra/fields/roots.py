@@ -2,6 +2,7 @@
 
 from flint import arb, fmpq, fmpz
 
+from exactorder.algebra.fields.algebraic import characteristic
 from exactorder.algebra.fields.cancellation import as_univariate
 from exactorder.algebra.fields.element import Element, Number, fraction
 from exactorder.algebra.fields.generators import Algebraic, Parameter, Surd
@@ -52,11 +53,13 @@ def to_root(x: Number, index: int = 1) -> RealRoot:
     """Return an algebraic constant, or the ``index``-th root of a positive one, as an isolated root."""
     if not isinstance(x, Element) and index == 1:
         return RealRoot.of(x)
-    product = norm(Element.of(Parameter("z", frozenset())) - x).shrunk()
-    poly = as_univariate(product.numerator, 0).numer().inflate(index)
+    if isinstance(x, Element) and isinstance(theta := x.generators[0], Algebraic):
+        poly = characteristic(as_univariate(x.numerator, len(x.field.generators) - 1), theta.minimal)
+    else:
+        poly = as_univariate(norm(Element.of(Parameter("z", frozenset())) - x).shrunk().numerator, 0)
 
     def enclosure(_: int) -> arb:
         value = x.enclosure({}) if isinstance(x, Element) else arb(x)
         return value if index == 1 else value.root(index)
 
-    return locate(poly, enclosure)
+    return locate(poly.numer().inflate(index), enclosure)

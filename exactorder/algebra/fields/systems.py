@@ -21,20 +21,36 @@ class System:
     """A matrix with vectors on its left and right, in a field in which the generators are free variables.
 
     A kink may be a zero divisor, and a relation hides common factors. So the relations are applied last,
-    by ``restored``, when nothing is left to divide by but the determinant.
+    by ``restored``, when nothing is left to divide by but the determinant. Algebraic numbers alone are
+    a true field, and ``keep_relations`` stays in it.
     """
 
-    def __init__(self, rows: Sequence[Row], lefts: Sequence[Row], rights: Sequence[Row]) -> None:
+    def __init__(
+        self, rows: Sequence[Row], lefts: Sequence[Row], rights: Sequence[Row], keep_relations: bool = False
+    ) -> None:
         self.field = common_field(x for row in (*rows, *lefts, *rights) for x in row.values())
         count = len(self.field.generators)
-        self.free = field_of(Parameter(f"{k:09}", frozenset()) for k in range(count))
+        variables = (Parameter(f"{k:09}", frozenset()) for k in range(count))
+        self.free = self.field if keep_relations else field_of(variables)
         self.rows, self.lefts, self.rights = (
             [{j: self._freed(x) for j, x in row.items() if type(x) is Element or x} for row in part]
             for part in (rows, lefts, rights)
         )
 
+    @property
+    def degree(self) -> float:
+        """The degree of the field over the rationals."""
+        if len(self.field.algebraic) < len(self.field.generators):
+            return math.inf
+        return math.prod(generator.minimal.degree() for generator in self.field.algebraic)
+
     def _freed(self, x: Number) -> Number:
         return Element(self.free, *x.parts(self.field)) if type(x) is Element else fmpq(x)
+
+    def shared_denominator(self, vector: Row) -> Number:
+        """Return the greatest common divisor of a vector's denominators."""
+        denominators = [parts(x, self.free)[1] for x in vector.values()] or [self.free.one]
+        return fraction(self.free, _gcd(denominators), self.free.one)
 
     def restored(self, x: Number) -> Number:
         """Return a number of the free field in the given one."""
@@ -47,7 +63,7 @@ class Interpolation:
     """Clears a system's denominators row by row, and interpolates."""
 
     def __init__(self, system: System) -> None:
-        self.field = system.free
+        self.field, self.restored = system.free, system.restored
         self.scales, matrix = zip(*map(self._primitive, system.rows), strict=True)
         monomials = {monomial for row in matrix for terms in row.values() for monomial in terms}
         self.in_matrix = [
@@ -85,7 +101,9 @@ class Interpolation:
 
     def determinant(self) -> Number:
         poly = self.field.context.from_dict(self.grid.interpolate()[0])
-        return math.prod(self.scales, start=fmpq(1)) * fraction(self.field, poly, self.field.one)
+        return self.restored(
+            math.prod(self.scales, start=fmpq(1)) * fraction(self.field, poly, self.field.one)
+        )
 
     def forms(self) -> list[list[Number]]:
         """Return ``leftᵀ·A⁻¹·right`` for each left and, within it, each right."""
@@ -101,7 +119,8 @@ class Interpolation:
                     tops[k] += poly({outer: 1}) * sum(poly({other: 1}) * poly(form) for other, form in forms)
             checkpoint()
             pairs = zip(tops, self.rights, strict=True)
-            result.append([fraction(self.field, top, bottom) * (scale * other) for top, (other, _) in pairs])
+            row = (fraction(self.field, top, bottom) * (scale * other) for top, (other, _) in pairs)
+            result.append(list(map(self.restored, row)))
         return result
 
 

@@ -1,7 +1,7 @@
 """From numbers to readable SymPy expressions."""
 
 from collections.abc import Iterable
-from functools import cmp_to_key
+from functools import cached_property, cmp_to_key, lru_cache
 from typing import Any
 
 import sympy
@@ -150,22 +150,31 @@ class _Writer:
 
     def polynomial(self, poly: fmpq_mpoly, divisor: tuple = ()) -> sympy.Expr:
         """Return ``poly``, over a monomial. Where SymPy's flattening would only sort, it is skipped."""
-        checkpoint()
-        degrees = zip(self.field.generators, poly.degrees(), strict=True)
-        is_plain = not any(divisor) and all(isinstance(g, Parameter) for g, degree in degrees if degree > 0)
         divisor = divisor or (0,) * len(self.field.generators)
-        terms = []
+        terms, merging = [], self.merging
         for monomial, c in self.terms(poly):
-            factors = [self.power(k, int(e - divisor[k])) for k, e in enumerate(monomial) if e != divisor[k]]
-            if not is_plain:
-                terms.append(sympy.Mul(to_sympy(c), *factors))
-            else:
-                factors.sort(key=_CANONICAL)
-                terms.append(sympy.Mul._from_args(factors if c == 1 else [to_sympy(c), *factors], True))
-        if not is_plain:
+            checkpoint()
+            powers = [(k, int(e - divisor[k])) for k, e in enumerate(monomial) if e != divisor[k]]
+            factors = [self.power(k, e) for k, e in powers if k not in merging]
+            coefficient, rest = to_sympy(c).as_coeff_mul()
+            if rest or len(factors) < len(powers):
+                scale, rest = _product(*rest, *(self.power(k, e) for k, e in powers if k in merging))
+                coefficient, factors = coefficient * scale, [*factors, *rest]
+            factors.sort(key=_CANONICAL)
+            terms.append(sympy.Mul._from_args(factors if coefficient == 1 else [coefficient, *factors], True))
+        if merging:
             return sympy.Add(*terms)
-        constant = [terms.pop()] if terms[-1].is_Rational else []
-        return sympy.Add._from_args(constant + sorted(terms, key=_CANONICAL), True)
+        constant = [term for term in terms if term.is_Rational]
+        others = sorted((term for term in terms if not term.is_Rational), key=_CANONICAL)
+        return sympy.Add._from_args(constant + others, True)
+
+    @cached_property
+    def merging(self) -> set[int]:
+        """The variables whose powers SymPy may combine with another's, as in ``√2·√3`` and ``t·√t``."""
+        generators = self.field.generators
+        inside = {h.key for g in generators if isinstance(g, Opaque) for h in g.inner}
+        plain = (Parameter, Exponential, Kink)
+        return {k for k, g in enumerate(generators) if not isinstance(g, plain) or g.key in inside}
 
     def terms(self, poly: fmpq_mpoly) -> Iterable[tuple[tuple, Number]]:
         """Return the monomials and their coefficients. A primitive element goes into the coefficients."""
@@ -197,6 +206,11 @@ class _Writer:
             if generator.operands
             else generator.expression
         )
+
+
+@lru_cache(maxsize=4096)
+def _product(*factors: sympy.Expr) -> tuple[sympy.Rational, tuple[sympy.Expr, ...]]:
+    return sympy.Mul(*factors).as_coeff_mul()
 
 
 def _has_kink(x: Number) -> bool:
