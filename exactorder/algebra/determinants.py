@@ -40,7 +40,7 @@ def bilinear_inverse(rows: Sequence[Row], lefts: Vectors, rights: Vectors) -> li
     """
     if not (rows and lefts and rights):
         return [[ZERO] * len(rights) for _ in lefts]
-    borders = [[dict(enumerate(vector)) for vector in side] for side in (lefts, rights)]
+    borders = [dict(enumerate(left)) for left in lefts], [dict(enumerate(right)) for right in rights]
     system, interpolation = _plan(rows, *borders)
     if interpolation is None and (forms := _schur_complement(system)):
         return [list(map(system.restored, row)) for row in forms]

@@ -14,8 +14,7 @@ from flint import fmpq, fmpz_poly
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from exactorder.algebra.fields.polynomials import are_independent
-from exactorder.algebra.fields.substitution import generators_of, kinks, replace, resolve
+from exactorder.algebra.fields.substitution import generators_of, kinks, replace
 from exactorder.algebra.numbers import (
     derivative,
     enclose,
@@ -101,6 +100,8 @@ def test_long_rationals_print_and_stay_equal(value):
         ("min(0, t) max(0, t)", "0"),
         ("|t^2 - 1|", "|1 - t| |1 + t|"),
         ("(1 + sqrt(t))(1 - sqrt(t))", "1 - t"),
+        ((1 + sympy.tanh(sympy.Symbol("b"))) / 2, "1/(1 + exp(-2b))"),
+        (abs(sympy.exp(sympy.Symbol("b"))), "exp(b)"),
         ("log(12)", "2 log(2) + log(3)"),
     ],
 )
@@ -227,10 +228,12 @@ def test_substitution():
 def test_generators_can_be_replaced():
     (half,) = (g for g in generators_of([exact("exp(b/2)"), exact("exp(b)")]) if g.arguments)
     assert replace(exact("min(5, exp(b))"), {half: fmpq(2)}) == 4
-    assert are_independent(exact("t exp(b)").generators) and not are_independent(exact("b exp(b)").generators)
     clipped = exact("max(0, min(1, t))")
     inner, _ = kinks([clipped])
-    assert {resolve(clipped, inner, side) for side in (1, -1)} == {fmpq(1), exact("max(0, t)")}
+    assert {replace(clipped, {inner: side * inner.argument}) for side in (1, -1)} == {
+        fmpq(1),
+        exact("max(0, t)"),
+    }
 
 
 @pytest.mark.parametrize("text", ["s t^3/(1 + t)", "exp(-2t) sqrt(2 + t)", "exp(s/t) log(t)", "2^t + t^s"])

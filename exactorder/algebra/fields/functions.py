@@ -11,8 +11,8 @@ from flint import ctx, fmpq
 from exactorder.algebra.evaluate import ball
 from exactorder.algebra.fields.algebraic import MAX_FIELD_DEGREE
 from exactorder.algebra.fields.element import Element, Number, fraction, total
+from exactorder.algebra.fields.factors import cheap_factors
 from exactorder.algebra.fields.generators import Exponential, Generator, Kink, Opaque, Parameter
-from exactorder.algebra.fields.polynomials import cheap_factors
 from exactorder.algebra.fields.roots import from_root, is_algebraic, rational_square_root, to_root
 from exactorder.algebra.fields.signs import is_constant, known_sign, sign
 from exactorder.algebra.fields.writing import to_sympy
@@ -198,6 +198,13 @@ _FUNCTIONS: dict[Any, Any] = {
     sympy.Pow: power,
     sympy.exp: exponential,
     sympy.log: logarithm,
+    sympy.cosh: lambda x: (exponential(x) + exponential(-x)) / 2,
+    sympy.sinh: lambda x: (exponential(x) - exponential(-x)) / 2,
+    sympy.tanh: lambda x: 1 - 2 / (exponential(2 * x) + 1),
+    # SymPy brings these in for a symbol that is not declared real.
+    sympy.re: lambda x: x,
+    sympy.im: lambda x: fmpq(0),
+    sympy.conjugate: lambda x: x,
 }
 
 

@@ -49,11 +49,6 @@ def kinks(numbers: Iterable[Number]) -> tuple[Kink, ...]:
     return tuple(generator for generator in generators_of(numbers) if isinstance(generator, Kink))
 
 
-def resolve(x: Number, kink: Kink, sign: int) -> Number:
-    """Return the branch of ``x`` on which the kink's argument has this sign, 1 or -1, or is 0."""
-    return replace(x, {kink: kink.argument * sign})
-
-
 def derivative(x: Number, name: str) -> Number:
     """Return the partial derivative by the named parameter. At a kink it has a pole."""
     if not isinstance(x, Element):

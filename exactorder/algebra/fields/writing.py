@@ -9,6 +9,7 @@ from flint import fmpq, fmpq_mpoly
 from sympy.printing.str import StrPrinter
 
 from exactorder.algebra.fields.element import Element, Number, fraction, rational_content
+from exactorder.algebra.fields.factors import Factors, cheap_factors, monomial_factors
 from exactorder.algebra.fields.field import Field
 from exactorder.algebra.fields.generators import (
     Algebraic,
@@ -19,7 +20,6 @@ from exactorder.algebra.fields.generators import (
     Parameter,
     Surd,
 )
-from exactorder.algebra.fields.polynomials import Factors, cheap_factors, monomial_factors
 from exactorder.algebra.fields.roots import to_root
 from exactorder.algebra.fields.signs import known_sign
 from exactorder.deadline import checkpoint
