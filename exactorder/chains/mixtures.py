@@ -1,0 +1,56 @@
+"""Mixtures and lazy versions of processes. Other kinds of process than finite chains register their own."""
+
+from collections.abc import Sequence
+from functools import reduce, singledispatch
+from operator import add, and_
+
+from exactorder.algebra.numbers import Number
+from exactorder.algebra.regions.domain import Domain
+from exactorder.algebra.vector import Vector
+from exactorder.chains.build import as_chain, as_kernel
+from exactorder.chains.chain import Chain
+from exactorder.chains.operator import Process
+
+
+@singledispatch
+def mixture_of(first: Process, others: Sequence[Process], chances: Vector, conditions: Domain) -> Process:
+    """Return ``Σ chances_k·P_k``. The chances sum to 1, and are not negative under ``conditions``."""
+    chains = aligned([as_chain(process) for process in (first, *others)])
+    used = [chain for chain, chance in zip(chains, chances, strict=True) if chance]
+    laws = (chain.given_weights for chain in used if chain.given_weights)
+    law = next((law for law in laws if all(_keeps(chain, law) for chain in used)), None)
+    return chains[0].trusted(
+        reduce(add, (chain.laplacian * chance for chain, chance in zip(chains, chances, strict=True))),
+        shared_labels(chains),
+        law,
+        reduce(and_, (chain._valid_domain for chain in chains), conditions),
+        shared_notes(chains),
+        all(chain.known_reversible and chain.given_weights == law for chain in used) or None,
+    )
+
+
+@singledispatch
+def lazy_of(process: Process, hold: Number, conditions: Domain) -> Process:
+    """Return ``hold·I + (1 − hold)·P``. Under ``conditions``, ``hold`` is a probability."""
+    P = as_kernel(process)
+    law = P.weights if hold == 1 and P.has_law else P.given_weights
+    conditions &= P._valid_domain
+    return P.trusted(P.laplacian * (1 - hold), P.labels, law, conditions, P.notes, P.known_reversible or None)
+
+
+def aligned(chains: Sequence[Chain]) -> list[Chain]:
+    """Return the chains in the order of states of the first that has labels."""
+    leader = next((chain for chain in chains if chain.labels), chains[0])
+    return [leader.matched(chain)[1] for chain in chains]
+
+
+def shared_labels(chains: Sequence[Chain]) -> tuple | None:
+    return next((chain.labels for chain in chains if chain.labels), None)
+
+
+def shared_notes(chains: Sequence[Chain]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(note for chain in chains for note in chain.notes))
+
+
+def _keeps(chain: Chain, law: Vector) -> bool:
+    return chain.given_weights == law or chain.unbalanced_state(law) is None

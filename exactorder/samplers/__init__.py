@@ -1,0 +1,34 @@
+"""The field's samplers as exact kernels, each with labelled states and its stationary law.
+
+A target is a sequence of weights, a dict from state to weight, or a nested array, whose states are
+tuples of indices. Weights need not sum to 1, and may be zero or symbolic.
+"""
+
+from exactorder.samplers.augmentation import data_augmentation, sandwich
+from exactorder.samplers.combinations import lazy, mixture
+from exactorder.samplers.extended import lifted_walk, tempering
+from exactorder.samplers.scans import gibbs
+from exactorder.samplers.updates import (
+    barker,
+    hastings,
+    iid,
+    locally_balanced,
+    metropolis,
+    metropolized_gibbs,
+)
+
+__all__ = [
+    "barker",
+    "data_augmentation",
+    "gibbs",
+    "hastings",
+    "iid",
+    "lazy",
+    "lifted_walk",
+    "locally_balanced",
+    "metropolis",
+    "metropolized_gibbs",
+    "mixture",
+    "sandwich",
+    "tempering",
+]
