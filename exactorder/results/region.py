@@ -130,7 +130,7 @@ class Region(Displayed):
             )
         with time_limit(self.timeout):
             if len(names) == 2:
-                drawn = outline(self._partitions)
+                drawn, names = outline(self._partitions), list(self._partitions[0].space.axes.names)
                 return plane_plot(
                     *names, drawn.window, drawn.holding, drawn.curves, admissible=drawn.admissible
                 )

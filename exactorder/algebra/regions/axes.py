@@ -4,7 +4,7 @@ import random
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import chain, islice, product
+from itertools import islice, product
 from typing import TypeAlias
 
 import sympy
@@ -66,7 +66,7 @@ class Axes:
         return at
 
     def samples(self, facts: Facts, integers: Collection[str] = ()) -> Iterator[tuple[Number, ...] | None]:
-        """Try simple rational values of the axes, corners, then scattered ones. A miss or a repeat is None."""
+        """Try rational values of the axes: the centre, towards the corners, then scattered. A miss or a repeat is None."""
         seen: set[tuple[Number, ...] | None] = set()
         for positions in _positions(len(self.names)):
             checkpoint()
@@ -94,17 +94,9 @@ class Axes:
 
 def _positions(size: int) -> Iterator[Sequence[fmpq]]:
     """Yield points of the closed unit cube."""
-    half = fmpq(1, 2)
-    simple = [half, fmpq(1, 4), fmpq(3, 4), fmpq(0), fmpq(1)]
-    yield [half] * size
-    yield from (
-        [position if k == axis else half for k in range(size)]
-        for position in simple[1:3]
-        for axis in range(size)
-    )
-    yield from islice(product(simple, repeat=size), SAMPLES_OF_EACH_KIND)
-    corners = (product([gap, 1 - gap], repeat=size) for gap in (fmpq(1, 2**k) for k in (3, 10, 40)))
-    yield from chain.from_iterable(islice(some, SAMPLES_OF_EACH_KIND) for some in corners)
+    yield [fmpq(1, 2)] * size
+    for gap in (fmpq(1, 4), fmpq(1, 100), fmpq(0), fmpq(1, 2**40)):
+        yield from islice(product([gap, 1 - gap], repeat=size), SAMPLES_OF_EACH_KIND)
     rng = random.Random(0)
     for _ in range(2 * SAMPLES_OF_EACH_KIND):
         gaps = [fmpq(rng.randint(1, 16), 32 << rng.choice((0, 0, 3, 12))) for _ in range(size)]
@@ -117,6 +109,8 @@ def _near(side: Interval, position: fmpq) -> fmpq | None:
         return side.low
     if position in (0, 1):
         return side[int(position)] if side[2 + int(position)] else None
+    if (value := _along(side, position)).height_bits() <= 7 and (side.is_bounded or value.q <= 3):
+        return value
     margin = position * (1 - position) / 2
     return rational_between(_along(side, position - margin), _along(side, position + margin))
 

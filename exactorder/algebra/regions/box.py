@@ -7,11 +7,21 @@ from typing import Any, NamedTuple
 
 from flint import fmpq, fmpq_mpoly
 
-from exactorder.algebra.numbers import enclose, sign
+from exactorder.algebra.numbers import Number, enclose, is_algebraic, sign, to_root
 from exactorder.algebra.regions.conditions import ANY_SIGN, NULL, Signs
 
 MOST_COEFFICIENTS = 20_000
 MOST_CORNERS = 4096
+
+
+def compare(a: Number, b: Number) -> int:
+    """Return the sign of ``a − b``. Balls come first, since the field of two roots can be huge."""
+    if isinstance(a, fmpq) and isinstance(b, fmpq):
+        return (a > b) - (a < b)
+    x, y = enclose(a, 128), enclose(b, 128)
+    if not x.overlaps(y):
+        return 1 if x > y else -1
+    return to_root(a).compare(to_root(b)) if is_algebraic(a) and is_algebraic(b) else sign(a - b)
 
 
 class Interval(NamedTuple):
@@ -33,11 +43,11 @@ class Interval(NamedTuple):
 
     @property
     def is_point(self) -> bool:
-        return self.low_closed and self.high_closed and self.low == self.high
+        return self.low_closed and self.high_closed and not compare(self.low, self.high)
 
     @property
     def is_empty(self) -> bool:
-        return self.is_bounded and not self.is_point and sign(self.high - self.low) <= 0
+        return self.is_bounded and not self.is_point and compare(self.high, self.low) <= 0
 
     def outer(self) -> "Interval":
         """Return an interval with rational ends that contains this one."""
@@ -52,7 +62,7 @@ class Interval(NamedTuple):
 def _tighter(first: tuple[Any, bool], second: tuple[Any, bool], direction: int) -> tuple[Any, bool]:
     if first[0] is None or second[0] is None:
         return second if first[0] is None else first
-    side = sign(first[0] - second[0]) * direction
+    side = compare(first[0], second[0]) * direction
     return first if side > 0 else second if side < 0 else (first[0], first[1] and second[1])
 
 

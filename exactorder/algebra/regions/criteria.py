@@ -16,7 +16,8 @@ from exactorder.algebra.determinants import charpoly, generic_minor
 from exactorder.algebra.fields.element import common_field, fraction, parts
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import Element, Number
-from exactorder.algebra.polynomials import Polynomial, variable
+from exactorder.algebra.ordered_roots import OrderedRoots
+from exactorder.algebra.polynomials import variable
 from exactorder.algebra.questions import AllOf, NonNegative, Question, Semidefinite, Zero
 from exactorder.algebra.regions.box import bernstein
 from exactorder.algebra.regions.conditions import (
@@ -37,7 +38,6 @@ from exactorder.algebra.regions.families import Meets
 from exactorder.algebra.regions.space import Space, has_algebraic
 from exactorder.algebra.semidefinite import is_balanced, quadratic_form
 from exactorder.algebra.vector import ONE, ZERO, Vector
-from exactorder.algebra.witness import negative_witness
 from exactorder.deadline import checkpoint
 from exactorder.errors import Undecided
 
@@ -134,12 +134,6 @@ class Definite(Closed):
         descending = charpoly(list(self.matrix.row_dicts()))[::-1]
         return all_of(has_sign(c * (-1) ** k, NONNEGATIVE) for k, c in enumerate(descending))
 
-    def cut(self, space: Space, cell: Cell) -> Number | None:
-        """Return a number that is negative at a rational sample, and nowhere that the matrix is semidefinite."""
-        matrix = self.matrix.map(space.setter(cell))
-        vector = Semidefinite(matrix).answer().vector
-        return None if vector is None else quadratic_form(self.matrix, negative_witness(matrix, vector))
-
     def _test(self, space: Space, cell: Cell) -> bool:
         with ctx.workprec(128):
             balls = space.balls(cell)
@@ -207,10 +201,10 @@ class Definite(Closed):
 class Ordered(Closed):
     """The sorted roots of one polynomial are at most those of another. That changes only where two meet."""
 
-    def __init__(self, question: Question, facts: Facts) -> None:
+    def __init__(self, question: OrderedRoots, facts: Facts) -> None:
         super().__init__(facts)
         self.question = question
-        self._polynomials: tuple[Polynomial, Polynomial] = question.polynomials  # type: ignore[attr-defined]
+        self._polynomials = question.polynomials
         self.numbers = [c for poly in self._polynomials for c in poly.coefficients]
 
     @cached_property
@@ -252,6 +246,7 @@ def criteria(question: Question, facts: Facts) -> Iterator[Criterion]:
     elif isinstance(question, Semidefinite):
         yield from _blocks(question, facts)
     else:
+        assert isinstance(question, OrderedRoots)
         yield Ordered(question, facts)
 
 

@@ -1,13 +1,13 @@
 """The set on which a family holds, as intervals or as a short condition."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import cmp_to_key
-from itertools import groupby
+from itertools import groupby, product
+from math import inf
 from typing import TypeAlias
 
-from exactorder.algebra.numbers import Element, Number, enclose, is_algebraic, sign, to_root
-from exactorder.algebra.regions.box import Interval
+from exactorder.algebra.numbers import Element
+from exactorder.algebra.regions.box import Interval, compare
 from exactorder.algebra.regions.conditions import (
     ANY_SIGN,
     FALSE,
@@ -20,15 +20,16 @@ from exactorder.algebra.regions.conditions import (
     all_of,
     any_of,
 )
-from exactorder.algebra.regions.criteria import Definite
 from exactorder.algebra.regions.cylinders import Cell
 from exactorder.algebra.regions.facts import Facts
 from exactorder.algebra.regions.families import Family, Meets, branches
 from exactorder.algebra.regions.partition import Partition, Rule, solved
+from exactorder.algebra.regions.separation import separating_lines
 from exactorder.deadline import checkpoint
 
-MOST_ROUNDS_OF_CUTS = 6
+MOST_ROUNDS_OF_CUTS = 4
 Pattern: TypeAlias = tuple[int, ...]  # the sign of each factor on a cell
+Groups: TypeAlias = dict[Pattern, list[Cell]]
 
 
 def intervals(partitions: Sequence[Partition]) -> list[Interval]:
@@ -67,58 +68,41 @@ def _order(a: Interval, b: Interval) -> int:
     return compare(a.low, b.low) or b.low_closed - a.low_closed
 
 
-def compare(a: Number, b: Number) -> int:
-    """Return the sign of ``a − b``. Balls come first, since the field of two roots can be huge."""
-    x, y = enclose(a, 256), enclose(b, 256)
-    if not x.overlaps(y):
-        return 1 if x > y else -1
-    return to_root(a).compare(to_root(b)) if is_algebraic(a) and is_algebraic(b) else sign(a - b)
-
-
 def short_condition(partition: Partition) -> Condition:
     """Return a condition in the signs of few polynomials that picks out the cells on which the family holds.
 
-    Where the signs at hand do not tell the cells apart, values of the quadratic form are added.
+    Where the signs at hand do not tell the cells apart, straight lines are added.
     """
-    facts = partition.space.facts
+    space, before = partition.space, inf
     for _ in range(MOST_ROUNDS_OF_CUTS):
         confused = _confused(partition, only_open=True) or _confused(partition, only_open=False)
         if not confused:
-            return facts.given(_separating(partition)).condition()
-        if not _add_cuts(partition, confused):
+            return space.facts.given(_separating(partition)).condition()
+        if len(confused) >= before:  # the cells touch, as two eigenvalues vanish at once
             break
-    return defining_condition(partition.rule.family, facts)
+        before = len(confused)
+        space.add(separating_lines(space, confused))
+    return defining_condition(partition.rule.family, space.facts)
 
 
-def _patterns(partition: Partition, only_open: bool) -> tuple[set[Pattern], dict[Cell, Pattern]]:
-    """Return the patterns on which the family holds, and that of each cell on which it fails."""
-    space, answers = partition.space, partition.answers(only_open)
-    found = {cell: tuple(space.sign(cell, factor) for factor in space.factors) for cell in answers}
-    return {found[c] for c in found if answers[c]}, {c: found[c] for c in found if not answers[c]}
+def _patterns(partition: Partition, only_open: bool) -> tuple[Groups, Groups]:
+    """Return the cells on which the family holds, and those on which it fails, by their patterns."""
+    space = partition.space
+    groups: tuple[Groups, Groups] = ({}, {})
+    for cell, holds in partition.answers(only_open).items():
+        groups[not holds].setdefault(tuple(space.sign(cell, f) for f in space.factors), []).append(cell)
+    return groups
 
 
-def _confused(partition: Partition, only_open: bool) -> list[Cell]:
+def _confused(partition: Partition, only_open: bool) -> list[tuple[Cell, Cell]]:
     holding, failing = _patterns(partition, only_open)
-    return [cell for cell, pattern in failing.items() if pattern in holding]
-
-
-def _add_cuts(partition: Partition, confused: list[Cell]) -> bool:
-    space, cuts = partition.space, []
-    for cell in (cell for cell in confused if cell.is_rational):
-        at = space.setter(cell)
-        with suppress(ZeroDivisionError):  # a special cell, at which the matrix has a pole
-            if all(sign(at(cut)) >= 0 for cut in cuts):
-                matrices = (c for c in partition.rule.criteria if isinstance(c, Definite))
-                cuts += filter(None, (criterion.cut(space, cell) for criterion in matrices))
-    known = len(space.factors)
-    space.add(cuts)
-    return len(space.factors) > known
+    return [pair for pattern, cells in holding.items() for pair in product(cells, failing.get(pattern, ()))]
 
 
 def _separating(partition: Partition) -> Condition:
     """Cover the patterns that hold by few products of sign sets, each of which has no pattern that fails."""
-    holding, cells = _patterns(partition, only_open=False)
-    failing, factors = set(cells.values()), list(partition.space.factors)
+    holding, failing = map(set, _patterns(partition, only_open=False))
+    factors = list(partition.space.factors)
     terms = []
     while holding:
         term = _widest_term(

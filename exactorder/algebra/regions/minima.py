@@ -12,10 +12,10 @@ from exactorder.algebra.fields.generators import Exponential, Opaque
 from exactorder.algebra.fields.substitution import replace
 from exactorder.algebra.numbers import Element, Number, derivative, is_constant, substitute, to_sympy
 from exactorder.algebra.regions.axes import functions_in
-from exactorder.algebra.regions.box import Interval
+from exactorder.algebra.regions.box import Interval, compare
 from exactorder.algebra.regions.conditions import ANY_SIGN, Sign, numerator
 from exactorder.algebra.regions.cylinders import Cell
-from exactorder.algebra.regions.descriptions import compare, merged
+from exactorder.algebra.regions.descriptions import merged
 from exactorder.algebra.regions.facts import Facts, parameter_of
 from exactorder.algebra.regions.families import Meets, branches
 from exactorder.algebra.regions.space import Space

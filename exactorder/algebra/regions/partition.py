@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -24,7 +24,9 @@ class Rule:
         self.family, self._facts, self._dimension = family, facts, dimension
         self.criteria = list(criteria(family.question(), facts))
         self.numbers = [x for criterion in self.criteria for x in criterion.numbers]
-        self.special = facts.vanishing_factors([*family.structure(), *denominators([*family.numbers(), *self.numbers])])
+        self.special = facts.vanishing_factors(
+            [*family.structure(), *denominators([*family.numbers(), *self.numbers])]
+        )
 
     @cached_property
     def _curves(self) -> tuple[list[tuple[Sheet, Rule]], list[Number]]:
@@ -82,9 +84,9 @@ def solved(factor: Element, facts: Facts) -> list[Sheet]:
 class Partition:
     """The cells of the admissible values, with the answer on each."""
 
-    def __init__(self, rule: Rule, facts: Facts) -> None:
+    def __init__(self, rule: Rule, facts: Facts, order: Sequence[str] = ()) -> None:
         self.rule = rule
-        self.space = Space(facts, rule.critical(), [*rule.family.numbers(), *rule.evaluated()])
+        self.space = Space(facts, rule.critical(), [*rule.family.numbers(), *rule.evaluated()], order)
         self._answers: dict[Cell, bool] = {}
 
     def holds(self, cell: Cell) -> bool:
@@ -105,5 +107,10 @@ class Partition:
 
 
 def partitions(family: Family, facts: Facts) -> list[Partition]:
-    """Return one partition for each side of the kinks."""
-    return [Partition(Rule(piece, part, len(part.box)), part) for piece, part in branches(family, facts)]
+    """Return one partition for each side of the kinks, all with one order of the axes."""
+    found: list[Partition] = []
+    for piece, part in branches(family, facts):
+        found.append(
+            Partition(Rule(piece, part, len(part.box)), part, found[0].space.axes.names if found else ())
+        )
+    return found

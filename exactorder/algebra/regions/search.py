@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 
 from flint import fmpq
 
@@ -22,7 +23,7 @@ from exactorder.algebra.regions.conditions import (
     mapped,
     numbers_in,
 )
-from exactorder.algebra.regions.criteria import Criterion, Definite, Signed, criteria
+from exactorder.algebra.regions.criteria import Criterion, Definite, Ordered, Signed, criteria
 from exactorder.algebra.regions.facts import Facts, is_linear
 from exactorder.algebra.regions.families import (
     Family,
@@ -54,24 +55,20 @@ def counterexample(family: Family, facts: Facts) -> Point | None:
     for factor in equations(facts):
         if (found := sheets(factor, facts)) is not None:
             return _on_sheets(family, facts, found)
-    axes = axes_of(family, facts)
-    samples = (axes.point(x) if x and _fails(family, axes, x) else None for x in axes.samples(facts))
-    if (point := next(samples)) is not None:
-        return point
-    if _is_plainly_true(family, facts):
-        return None
-    if len(facts.box) > 2 and (point := _first(samples)) is not None:
+    if (point := _sampled(family, facts, 1)) is not None or _is_plainly_true(family, facts):
         return point
     try:
         return _first(_in_branches(family, facts))
     except Undecided:
-        if (point := _first(samples)) is None:
+        if (point := _sampled(family, facts)) is None:
             raise
         return point
 
 
-def axes_of(family: Family, facts: Facts) -> Axes:
-    return Axes(facts.box, functions_in([*family.numbers(), *numbers_in(facts.condition())]))
+def _sampled(family: Family, facts: Facts, most: int | None = None) -> Point | None:
+    axes = Axes(facts.box, functions_in([*family.numbers(), *numbers_in(facts.condition())]))
+    tried = filter(None, islice(axes.samples(facts), most))
+    return _first(axes.point(values) for values in tried if _fails(family, axes, values))
 
 
 def _first(points: Iterable[Point | None]) -> Point | None:
@@ -149,9 +146,10 @@ def _without_kinks(family: Family, facts: Facts) -> Point | None:
     special = [factor for factor in rule.special if not is_always_met(Sign(factor, NONZERO), facts)]
     if not (doubtful or special):
         return None
-    if len(facts.box) == 1 or (
-        len(facts.box) == 2 and all(isinstance(c, Signed | Definite) for c in doubtful)
-    ):
+    size = len(facts.box)
+    if doubtful and (point := _sampled(family, facts, 1 + 2 * 2**size if size <= 2 else None)) is not None:
+        return point
+    if size == 1 or (size == 2 and not any(isinstance(criterion, Ordered) for criterion in doubtful)):
         rule.criteria = doubtful
         partition = Partition(rule, facts)
         space = partition.space

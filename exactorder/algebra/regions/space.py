@@ -35,15 +35,22 @@ from exactorder.render.numbers import short_text
 class Space:
     """Cells for the facts and the ``critical`` numbers, which have no kinks.
 
-    ``others`` are numbers that will be evaluated at the cells.
+    ``others`` are numbers that will be evaluated at the cells. Unless an ``order`` of the axes is given, the one
+    of least degree is projected away first, which is far cheaper.
     """
 
-    def __init__(self, facts: Facts, critical: Iterable[Number], others: Sequence[Number] = ()) -> None:
+    def __init__(
+        self,
+        facts: Facts,
+        critical: Iterable[Number],
+        others: Sequence[Number] = (),
+        order: Sequence[str] = (),
+    ) -> None:
         self.facts, self._condition = facts, facts.condition()
         numbers = [*numbers_in(self._condition), *critical]
         factors = [factor for x in numbers for factor, _ in facts.factored(x).powers]
         functions = functions_in([*filter(self._may_vanish, factors), *others])
-        self.axes = Axes(facts.box, functions)
+        self.axes = Axes(order or sorted(facts.box, key=lambda name: -_degree(name, factors)), functions)
         aligned = functions_in(
             [*filter(self._may_vanish, map(self._aligned, factors)), *map(Element.of, functions)]
         )
@@ -210,6 +217,11 @@ class Space:
             f"A boundary of the region is a root of a polynomial of degree {len(row) - 1} with transcendental "
             "coefficients, and has no closed form. Make the constant a parameter, or give it as a fraction."
         )
+
+
+def _degree(name: str, factors: Iterable[Element]) -> int:
+    degrees = (pair for x in factors for pair in zip(x.field.generators, x.numerator.degrees(), strict=True))
+    return max((degree for generator, degree in degrees if name in generator.names), default=0)
 
 
 def has_algebraic(x: Number) -> bool:

@@ -4,6 +4,7 @@ from typing import Any, TypeAlias
 
 from flint import fmpq_mpoly
 
+from exactorder.algebra.fields.cancellation import as_univariate
 from exactorder.deadline import checkpoint
 
 Coefficients: TypeAlias = list[Any]  # ascending, and the last is not zero
@@ -24,11 +25,21 @@ def derivative(f: Coefficients) -> Coefficients:
 def subresultants(f: Coefficients, g: Coefficients) -> list[Coefficients]:
     """Return the lesser of f and g, then their regular subresultants by descending degree, up to sign.
 
-    Wherever the leading coefficients of f and g are not zero, their greatest common divisor is the last
+    They have integer coefficients. Wherever the leading coefficients of f and g are not zero, their greatest common divisor is the last
     of these whose own leading coefficient is not zero. One of degree 0 is the resultant.
     Ducos, "Optimizations of the subresultant algorithm" (2000).
     """
     f, g = (f, g) if len(f) >= len(g) else (g, f)
+    context = f[-1].context()
+    if len(g) <= 2 or any(max(c.degrees()[1:]) > 0 for c in (*f, *g)):
+        return _chain(f, g)
+    # In the first variable alone, dense integer polynomials are many times faster.
+    rest = (0,) * (context.nvars() - 1)
+    chain = _chain(*([as_univariate(c, 0).numer() for c in poly] for poly in (f, g)))
+    return [[context.from_dict({(k, *rest): x for k, x in enumerate(c.coeffs())}) for c in h] for h in chain]
+
+
+def _chain(f: Coefficients, g: Coefficients) -> list[Coefficients]:
     chain = [g]
     lead = g[-1] ** (len(f) - len(g))
     following = _pseudo_remainder(f, g)
