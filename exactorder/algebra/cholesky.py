@@ -15,7 +15,7 @@ from exactorder.algebra.proof import Subtract
 
 DIAGONAL_BITS = 50
 _LIMB_BITS = 20
-# In units of the last place: 1 for the double, 1/2 for its rounding, and 1 for each of two shifts.
+# In units of the last place: 1 for the double, and 1/2 for each of four roundings to an integer.
 _ERROR_PER_ENTRY = 4
 _MARGIN_PER_ENTRY = 32
 
@@ -45,25 +45,34 @@ def equilibrated(matrix: Matrix) -> Scaled:
 def prove_definite(scaled: Scaled) -> Subtract | None:
     """Return a factor that leaves a diagonally dominant remainder, if doubles can find one."""
     doubles, size = scaled.doubles, len(scaled.doubles)
-    shifted = doubles.copy()
-    shifted.flat[:: size + 1] -= _MARGIN_PER_ENTRY * size
-    factor = proposals.cholesky(shifted)
-    if factor is None:
+    if not max(doubles.max(), -doubles.min()) < 2.0**51:
         return None
-    high = np.rint(factor)
+    remainder = np.rint(doubles)
+    remainder.flat[:: size + 1] -= _MARGIN_PER_ENTRY * size
+    low = proposals.cholesky(remainder)
+    remainder.flat[:: size + 1] += _MARGIN_PER_ENTRY * size
+    if low is None:
+        return None
+    high = np.rint(low)
     # By Cauchy–Schwarz, short rows of the factor bound every partial sum of the products below.
-    if not (np.einsum("ij,ij->i", high, high).max() < 2.0**52 and np.abs(doubles).max() < 2.0**51):
+    if not np.einsum("ij,ij->i", high, high).max() < 2.0**52:
         return None
-    low = np.rint((factor - high) * 2.0**_LIMB_BITS)
+    low -= high
+    np.rint(low * 2.0**_LIMB_BITS, out=low)
 
-    mixed = high @ low.T
-    remainder = np.rint(doubles) - high @ high.T
-    remainder -= np.floor((mixed + mixed.T) * 2.0**-_LIMB_BITS)
-    remainder -= np.floor(low @ low.T * 4.0**-_LIMB_BITS)
-    row_sums = np.abs(remainder).sum(axis=1)
-    if not (
-        row_sums.max() < 2.0**52 and (2 * remainder.diagonal() - row_sums).min() >= _ERROR_PER_ENTRY * size
-    ):
+    product = high @ high.T
+    remainder -= product
+    np.matmul(high, low.T, out=product)
+    product *= 2.0**-_LIMB_BITS
+    remainder -= np.rint(product, out=product)
+    remainder -= product.T
+    np.matmul(low, low.T, out=product)
+    product *= 4.0**-_LIMB_BITS
+    remainder -= np.rint(product, out=product)
+    diagonal = remainder.diagonal().copy()
+    row_sums = np.abs(remainder, out=remainder).sum(axis=1)
+    if not (row_sums.max() < 2.0**52 and (2 * diagonal - row_sums).min() >= _ERROR_PER_ENTRY * size):
         return None
-    whole = (high * 2.0**_LIMB_BITS + low).astype(np.int64)
-    return Subtract(np.arange(size), scaled.exponents + _LIMB_BITS, whole)
+    high *= 2.0**_LIMB_BITS
+    high += low
+    return Subtract(np.arange(size), scaled.exponents + _LIMB_BITS, high.astype(np.int64))

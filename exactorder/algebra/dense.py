@@ -1,14 +1,19 @@
 """Dense linear algebra on two-dimensional NumPy arrays of exact numbers, on FLINT where they are rational."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import sympy
 from flint import fmpq, fmpq_mat
+from sympy.polys.domains import EXRAW
+from sympy.polys.matrices import DomainMatrix
 
 from exactorder.algebra.numbers import Number, to_sympy
-from exactorder.algebra.vector import ONE, ZERO, objects
+from exactorder.algebra.vector import ONE, ZERO, Vector, objects
 from exactorder.deadline import checkpoint
+
+_PRINTABLE_BITS = 14_000
 
 
 def zeros(rows: int, columns: int) -> np.ndarray:
@@ -34,7 +39,11 @@ def from_flint(matrix: fmpq_mat) -> np.ndarray:
 
 
 def as_sympy(array: np.ndarray) -> sympy.ImmutableMatrix:
-    return sympy.ImmutableMatrix(*array.shape, list(map(to_sympy, array.flat)))
+    entries = list(map(to_sympy, array.flat))
+    if not any(type(x) is fmpq and x.height_bits() > _PRINTABLE_BITS for x in array.flat):
+        return sympy.ImmutableMatrix(*array.shape, entries)
+    # SymPy would store these as plain rationals, which Python refuses to print.
+    return DomainMatrix.from_list_flat(entries, array.shape, EXRAW).to_Matrix().as_immutable()
 
 
 def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -46,6 +55,13 @@ def product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
         used = np.flatnonzero(right[k])
         result[i, used] += right[k, used] * objects([left[i, k]])
     return result
+
+
+def dots(lefts: Sequence[Vector], rights: Sequence[Vector]) -> np.ndarray:
+    """Return the dot product of each left with each right."""
+    if len(lefts) == 1:
+        return objects(map(lefts[0].dot, rights))[None, :]
+    return product(np.array([x.items for x in lefts]), np.array([x.items for x in rights]).T)
 
 
 class NullSpace(NamedTuple):

@@ -111,9 +111,9 @@ class Matrix:
         return self.rows.searchsorted(np.arange(self.size + 1)).tolist()
 
     def has_pattern_of(self, other: Matrix) -> bool:
-        return (
-            self.rows.tobytes() == other.rows.tobytes() and self.columns.tobytes() == other.columns.tobytes()
-        )
+        if len(self.rows) != len(other.rows):
+            return False
+        return not np.count_nonzero((self.columns != other.columns) | (self.rows != other.rows))
 
     @cached_property
     def is_symmetric(self) -> bool:

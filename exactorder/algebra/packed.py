@@ -75,25 +75,26 @@ def subtract(x: Packed, y: Packed) -> Packed:
     return add(x, Packed(-y.numerators, y.denominators))
 
 
-def _over_run_multiples(x: Packed, starts: np.ndarray) -> Packed:
-    lengths = np.diff(starts, append=len(x.denominators))
-    multiples = np.maximum.reduceat(x.denominators, starts)
-    factors, remainders = np.divmod(np.repeat(multiples, lengths), x.denominators)
-    if remainders.any():
-        # A multiple that overflowed is caught by the same test of divisibility.
-        multiples = np.lcm.reduceat(x.denominators, starts)
-        factors, remainders = np.divmod(np.repeat(multiples, lengths), x.denominators)
-        if remainders.any() or multiples.min() <= 0:
-            raise OverflowError
-    return pack(_product(x.numerators, factors), multiples)
+def _over(x: Packed, multiples: np.ndarray, starts: np.ndarray) -> Packed | None:
+    """Return ``x`` over the given denominator of each run, if each is a multiple. One that overflowed is not."""
+    if multiples.min() <= 0:
+        return None
+    each = multiples if len(starts) == 1 else np.repeat(multiples, np.diff(starts, append=len(x.numerators)))
+    if (each == x.denominators).all():
+        return Packed(x.numerators, multiples)
+    factors, remainders = np.divmod(each, x.denominators)
+    return None if remainders.any() else pack(_product(x.numerators, factors), multiples)
 
 
 def over_common_denominators(x: Packed, starts: np.ndarray) -> Packed:
     """Return new numerators, and one denominator for each run of entries that begins at ``starts``."""
-    try:
-        return _over_run_multiples(x, starts)
-    except OverflowError:
-        return _over_run_multiples(reduced(x), starts)
+    if result := _over(x, np.maximum.reduceat(x.denominators, starts), starts):
+        return result
+    x = reduced(x)
+    for combine in (np.maximum, np.lcm):
+        if result := _over(x, combine.reduceat(x.denominators, starts), starts):
+            return result
+    raise OverflowError
 
 
 def run_sums(x: Packed, starts: np.ndarray) -> Packed:

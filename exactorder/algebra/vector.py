@@ -60,7 +60,7 @@ class Vector:
     def of_fractions(cls, numerators: Any, denominators: Any = None) -> Vector:
         """Return ``numerators / denominators``, from integers of any size; denominators are positive."""
         if denominators is None:
-            denominators = np.ones(len(numerators), dtype=np.int64)
+            denominators = np.broadcast_to(np.int64(1), len(numerators))
         if len(numerators) >= SHORTEST_PACKED:
             with suppress(OverflowError):
                 return cls(packed.pack(numerators, denominators))
@@ -71,7 +71,9 @@ class Vector:
     def full(cls, size: int, value: Number = ZERO) -> Vector:
         if size < SHORTEST_PACKED:
             return cls(objects([value] * size))
-        return cls(objects([value]))[np.zeros(size, dtype=np.intp)]
+        with suppress(OverflowError):
+            return cls(Packed(*(np.broadcast_to(part, size) for part in cls(objects([value]))._pack())))
+        return cls(objects([value] * size))
 
     @classmethod
     def concatenate(cls, vectors: Sequence[Vector]) -> Vector:
@@ -244,6 +246,12 @@ class Vector:
 
     def primitive(self) -> Vector:
         """Return the positive multiple of a rational vector whose entries are coprime integers."""
+        if self._packed is not None and self.any():
+            with suppress(OverflowError):
+                numerators = packed.over_common_denominators(
+                    self._packed, np.zeros(1, dtype=np.intp)
+                ).numerators
+                return Vector.of_fractions(numerators // abs(np.gcd.reduce(numerators)))
         return self * self.primitive_factor()
 
     def integers(self) -> np.ndarray:
@@ -291,7 +299,9 @@ def run_starts(groups: np.ndarray) -> np.ndarray:
 def _pairwise_sums(items: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Sum each run of ``groups`` in a balanced tree, which keeps most denominators short."""
     while len(starts := run_starts(groups)) < len(groups):
-        cuts = np.union1d(starts, np.arange(0, len(groups), 8))
+        is_cut = np.arange(len(groups)) % 8 == 0
+        is_cut[starts] = True
+        cuts = np.flatnonzero(is_cut)
         if len(cuts) > len(groups) // 2:
             cuts = starts
         items, groups = np.add.reduceat(items, cuts), groups[cuts]

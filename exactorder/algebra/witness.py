@@ -80,8 +80,6 @@ def negative_witness(form: Matrix, direction: Vector) -> Vector:
             return indicator.spread(used, form.size)
 
     values, diagonal, _ = form.approximate()
-    pairs = diagonal[form.rows] + diagonal[form.columns] + 2 * values
-    pair = Vector.full(2, ONE).spread(np.array([form.rows, form.columns])[:, pairs.argmin()], form.size)
 
     def is_witness(vector: Vector) -> bool:
         return sign(quadratic_form(form, vector)) < 0
@@ -90,4 +88,12 @@ def negative_witness(form: Matrix, direction: Vector) -> Vector:
         terms = np.concatenate([values * x[form.rows] * x[form.columns], diagonal * x * x])
         return float(terms.sum() - 1e-14 * np.abs(terms).sum())
 
-    return pair if is_witness(pair) else rounded_witness(direction, is_witness, estimate)
+    def best_pair(across: np.ndarray, second: int) -> Vector:
+        k = (diagonal[form.rows] + diagonal[form.columns] + 2 * across).argmin()
+        return Vector.of([ONE, second * ONE]).spread(np.array([form.rows[k], form.columns[k]]), form.size)
+
+    if is_witness(both := best_pair(values, 1)):
+        return both
+    rounded = rounded_witness(direction, is_witness, estimate)
+    is_indicator = set(rounded.integers().tolist()) <= {0, 1}
+    return opposed if not is_indicator and is_witness(opposed := best_pair(-values, -1)) else rounded

@@ -4,7 +4,8 @@ import numpy as np
 
 from exactorder.algebra import graph
 from exactorder.algebra.matrix import Matrix
-from exactorder.algebra.solve import solve
+from exactorder.algebra.semidefinite import is_balanced
+from exactorder.algebra.solve import solve_scaled
 from exactorder.algebra.vector import ONE, Vector
 from exactorder.chains.operator import Operator
 from exactorder.deadline import checkpoint
@@ -42,7 +43,7 @@ def _tree_weights(laplacian: Matrix) -> Vector | None:
 
 def _solved_weights(laplacian: Matrix) -> Vector:
     size = laplacian.size
-    if not laplacian.T.row_sums().any():
+    if is_balanced(laplacian.T):
         return Vector.full(size, ONE)
     # Each row has a denominator of its own, which would mix with all the others in the transpose.
     scaled, factors = (
@@ -50,6 +51,6 @@ def _solved_weights(laplacian: Matrix) -> Vector:
     )
     first = slice(0, scaled.row_starts[1])
     inflow = -scaled.values[first].spread(scaled.columns[first] - 1, size - 1)
-    (others,) = solve(scaled.T.select(np.arange(1, size)), [inflow])
-    weights = Vector.concatenate([Vector.full(1, ONE), others]) * factors
+    ((others, first_weight),) = solve_scaled(scaled.T.select(np.arange(1, size)), [inflow])
+    weights = Vector.concatenate([Vector.full(1, first_weight), others]) * factors
     return weights.primitive() if weights.is_rational() else weights

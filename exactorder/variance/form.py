@@ -12,7 +12,7 @@ import numpy as np
 
 from exactorder.algebra import dense
 from exactorder.algebra.solve import bilinear_inverse, solve
-from exactorder.algebra.vector import Vector, objects
+from exactorder.algebra.vector import ONE, Vector, objects
 from exactorder.chains.operator import Operator
 
 
@@ -23,6 +23,9 @@ class VarianceForm(NamedTuple):
 
 def variance_form(operator: Operator, functions: Sequence[Vector]) -> VarianceForm:
     """Return both bilinear forms on each pair of ``functions``."""
+    # With long integer weights, a multiple of f whose mean is an integer spares a reduction at each state.
+    scale = operator.mass if operator.gram.is_rational else ONE
+    functions = [f * scale for f in functions]
     invariant = [operator.invariant_part(f) for f in functions]
     within = [f - part for f, part in zip(functions, invariant, strict=True)]
     weighted = [operator.gram.apply(w) for w in within]
@@ -30,24 +33,18 @@ def variance_form(operator: Operator, functions: Sequence[Vector]) -> VarianceFo
     kept = operator.ungrounded
     lefts = [x[kept] for x in weighted]
     if operator.is_reversible and not len(operator.gram.rows):
-        inverse = bilinear_inverse(operator.energy.select(kept), lefts, lefts)
+        inverse = bilinear_inverse(operator.energy.select(kept), lefts)
     else:
         inverse = bilinear_inverse(operator.laplacian.select(kept), lefts, [w[kept] for w in within])
     finite = inverse + inverse.T
     if operator.discrete:
         # The invariant parts are orthogonal to these, and the functions themselves are shorter.
-        finite -= _dots(weighted, functions)
-    mass = objects([operator.mass])
+        finite -= dense.dots(weighted, functions)
+    divisor = objects([operator.mass * scale**2])
     if len(operator.classes) == 1:
-        return VarianceForm(dense.zeros(*finite.shape), finite / mass)
+        return VarianceForm(dense.zeros(*finite.shape), finite / divisor)
     between = [operator.gram.apply(operator.centre(part)) for part in invariant]
-    return VarianceForm(_dots(between, functions) / mass, finite / mass)
-
-
-def _dots(lefts: Sequence[Vector], rights: Sequence[Vector]) -> np.ndarray:
-    if len(lefts) == 1:
-        return objects([lefts[0].dot(rights[0])]).reshape(1, 1)
-    return dense.product(np.array([x.items for x in lefts]), np.array([x.items for x in rights]).T)
+    return VarianceForm(dense.dots(between, functions) / divisor, finite / divisor)
 
 
 def poisson_vectors(operator: Operator, functions: Sequence[Vector]) -> list[Vector]:
