@@ -43,7 +43,7 @@ def _through_latent(joint: Any, middle: Any) -> Kernel:
         raise InvalidInput(f"The joint table must have two axes, x and y, not {len(codes)}.")
     x_law, y_law = (_marginal(table, *axis) for axis in zip(codes, levels, strict=True))
     # Both conditionals are rectangular, so they are the top left corners of square matrices.
-    (x, y), size = codes, max(x_law.size, y_law.size)
+    x, y, size = codes[0, :], codes[1, :], max(x_law.size, y_law.size)
     A = Matrix.of_entries(size, x, y, quotient(table.weights, x_law.weights[x]))
     B = Matrix.of_entries(size, y, x, quotient(table.weights, y_law.weights[y]))
     parts = [] if middle is None else [_middle_step(y_law, middle)]

@@ -1,0 +1,1 @@
+"""Sweeps over grids, and the search for counterexamples."""
