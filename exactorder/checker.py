@@ -10,8 +10,10 @@ exact arithmetic. docs/certificates.md defines the format, and says why each ste
 import json
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from functools import total_ordering
+from itertools import pairwise
 from math import lcm
 from operator import mul
 from typing import Any, NamedTuple
@@ -58,7 +60,13 @@ def integer(text: Any) -> int:
     return integer(text[:-half]) * 10**half + integer(text[-half:]) * (-1 if text[0] == "-" else 1)
 
 
+class Evaluated(NamedTuple):
+    value: Any  # of a formula
+
+
 def number(text: Any) -> Any:
+    if isinstance(text, Evaluated):
+        return text.value
     top, slash, bottom = text.partition("/") if isinstance(text, str) else (None, "", "")
     denominator = integer(bottom) if slash else 1
     require(denominator > 0, "a denominator is not positive")
@@ -108,7 +116,7 @@ def multiply(rows: dict[int, Row], vectors: Iterable[Row]) -> list[Row]:
 
     whole = {i: cleared(row) for i, row in rows.items()}
     return [
-        {i: Fraction(dot(row, v), s * t) for i, (row, s) in whole.items()} for v, t in map(cleared, vectors)
+        {i: dot(row, v) / Fraction(s * t) for i, (row, s) in whole.items()} for v, t in map(cleared, vectors)
     ]
 
 
@@ -170,7 +178,7 @@ def take_step(form: Matrix, step: Any) -> None:
     if name == "eliminate":
         fields(step, "step indices")
         for k in indices:
-            require(k in form[k] and eliminate(form, k) > 0, "a pivot is not positive")
+            require(not form[k] or (k in form[k] and eliminate(form, k) > 0), "a pivot is not positive")
     elif name == "rebase":
         others, vectors = fields(step, "others vectors", "step indices")
         positions(indices + listed(others), len(form))
@@ -287,7 +295,8 @@ def variance_forms(
         drifts.append({i: pi[i] * (f_means[i] - mean) for i in pi})
         finites.append({i: pi[i] * (2 * (g.get(i, 0) - g_means[i]) - side.row_sum * w[i]) for i in pi})
     drift, finite = (
-        [{k: Fraction(dot(f, x)) for k, f in enumerate(functions)} for x in xs] for xs in (drifts, finites)
+        [{k: Fraction(0) + dot(f, x) for k, f in enumerate(functions)} for x in xs]
+        for xs in (drifts, finites)
     )
     return dict(enumerate(drift)), dict(enumerate(finite))
 
@@ -311,6 +320,7 @@ def check_variances(
     # Restrict every form to the functions of finite variance under Q.
     for k, row in enumerate(infinite_q):
         if row:
+            require(row[k] > 0, "a pivot is not positive")
             change = {j: {j: 1, k: -x / row[k]} for j, x in row.items() if j != k}
             for form in (gap, infinite_p, infinite_q):
                 rebase(form, change)
@@ -328,6 +338,10 @@ def check_separators(P: Chain, Q: Chain, holds: bool, evidence: Any) -> None:
         is_refuted |= sum(p) > sum(q)
         separated.update(range(sum(p), size - q.count(False)))
     require(len(separated) == size if holds else is_refuted, "the separators do not prove the answer")
+
+
+def check_covariance(P: Chain, Q: Chain, holds: bool, evidence: Any) -> None:
+    check_form(quadratic_form(len(P.matrix), (1, Q.flows()), (-1, P.flows())), holds, evidence)
 
 
 def check_dominance(claim: Any, evidence: Any) -> str:
@@ -355,17 +369,15 @@ def check_dominance(claim: Any, evidence: Any) -> str:
         rows = range(sizes[0]) if order == "peskun" else P.pi
         is_ordered = all(P.matrix[i].get(j, 0) >= x for i in rows for j, x in Q.matrix[i].items() if j != i)
         require(is_ordered == holds, "the entries give the other answer")
-    elif order == "covariance" or (isinstance(evidence, dict) and "covariance" in evidence):
-        if order != "covariance":
-            # Covariance order implies these two orders when Q is reversible. Theorem 6 gives the converse.
-            (evidence,) = fields(evidence, "covariance")
-            is_implied = order in ("efficiency", "eigenvalue") and cost[0] <= cost[1] and Q.is_reversible()
-            is_equivalent = order == "efficiency" and cost[0] == cost[1] and P.is_reversible()
-            require(
-                is_implied and (holds or is_equivalent) and "through" not in claim,
-                "covariance proves nothing here",
-            )
-        check_form(quadratic_form(sizes[0], (1, Q.flows()), (-1, P.flows())), holds, evidence)
+    elif order == "covariance":
+        check_covariance(P, Q, holds, evidence)
+    elif isinstance(evidence, dict) and "covariance" in evidence:
+        # Covariance order implies these two orders when Q is reversible. Theorem 6 gives the converse.
+        is_implied = order in ("efficiency", "eigenvalue") and cost[0] <= cost[1] and Q.is_reversible()
+        is_equivalent = order == "efficiency" and cost[0] == cost[1] and P.is_reversible()
+        is_relevant = is_implied and (holds or is_equivalent) and "through" not in claim
+        require(is_relevant, "covariance proves nothing here")
+        check_covariance(P, Q, holds, *fields(evidence, "covariance"))
     elif order == "efficiency":
         check_variances(P, Q, cost, labels, holds, evidence)
     else:
@@ -398,6 +410,223 @@ KINDS = {
 }
 
 
+# Parameters. A proof runs the checks above on rational functions, once for each cell of the real line.
+
+Poly = list[Any]  # ascending coefficients, of which the last is not zero
+
+
+def add(p: Poly, q: Poly) -> Poly:
+    total = [a + b for a, b in zip(p, q, strict=False)] + p[len(q) :] + q[len(p) :]
+    while total and not total[-1]:
+        total.pop()
+    return total
+
+
+def times(p: Poly, q: Poly) -> Poly:
+    product = [Fraction(0)] * (len(p) + len(q))
+    for i, a in enumerate(p):
+        for j, b in enumerate(q):
+            product[i + j] += a * b
+    return add(product, [])
+
+
+def divide(p: Poly, q: Poly) -> tuple[Poly, Poly]:
+    quotient = [Fraction(0)] * (len(p) - len(q) + 1)
+    while len(p) >= len(q):
+        k = len(p) - len(q)
+        quotient[k] = ratio = p[-1] / q[-1]
+        p = add(p[:k] + [a - ratio * b for a, b in zip(p[k:-1], q, strict=False)], [])
+    return quotient, p
+
+
+def remainders(p: Poly, q: Poly) -> list[Poly]:
+    """Return Sturm's sequence, which ends in the greatest common divisor."""
+    sequence = [p]
+    while q:
+        sequence.append([b / abs(q[-1]) for b in q])
+        q = [-c for c in divide(*sequence[-2:])[1]]
+    return sequence
+
+
+def at(p: Poly, x: Any) -> Any:
+    value = Fraction(0)
+    for c in reversed(p):
+        value = value * x + c
+    return value
+
+
+def count_roots(p: Poly, low: Fraction | None, high: Fraction | None) -> int:
+    """Count the distinct roots between two numbers that are not roots (Sturm). ``None`` is infinite."""
+    sequence = remainders(p, [k * c for k, c in enumerate(p)][1:])
+
+    def changes(x: Fraction | None, side: int) -> int:
+        values = (q[-1] * side ** (len(q) - 1) if x is None else at(q, x) for q in sequence)
+        return sum(a * b < 0 for a, b in pairwise(filter(None, values)))
+
+    return changes(low, -1) - changes(high, 1)
+
+
+class Uneven(Rejected):
+    """A polynomial, the second argument, has a root that the cuts lack."""
+
+    def __str__(self) -> str:
+        return self.args[0]
+
+
+class Cell(NamedTuple):
+    """The one root of ``cuts`` in [low, high], or else the stretch between its roots that holds ``sample``."""
+
+    cuts: Poly
+    low: Fraction | None
+    high: Fraction | None
+    sample: Fraction | None
+
+    def is_zero(self, p: Poly) -> bool:
+        common = remainders(self.cuts, p)[-1] if self.sample is None else None
+        return not p if common is None else at(common, self.low) * at(common, self.high) < 0
+
+    def sign(self, p: Poly) -> int:
+        """Return the one sign that p has all over the cell."""
+        if self.is_zero(p):
+            return 0
+        rest = p
+        while len(common := remainders(self.cuts, rest)[-1]) > 1:
+            rest = divide(rest, common)[0]
+        is_zero_at_end = any(at(rest, end) == 0 for end in (self.low, self.high) if end is not None)
+        if is_zero_at_end or count_roots(rest, self.low, self.high):
+            raise Uneven("a sign that the proof needs is not constant on a cell", rest)
+        return 1 if at(p, self.low if self.sample is None else self.sample) > 0 else -1
+
+
+@total_ordering
+class Function:
+    """A rational function without poles on a cell. Comparing and dividing demand one sign all over it."""
+
+    numerator, denominator = property(lambda self: self), 1  # for `multiply`
+
+    def __init__(self, top: Poly, bottom: Poly, cell: Cell) -> None:
+        common = remainders(top, bottom)[-1] if len(bottom) > 1 else bottom
+        self.top, self.bottom, self.cell = divide(top, common)[0], divide(bottom, common)[0], cell
+
+    def like(self, x: Any) -> "Function":
+        return x if isinstance(x, Function) else Function(add([Fraction(x)], []), [Fraction(1)], self.cell)
+
+    def sign(self) -> int:
+        return self.cell.sign(self.top) * self.cell.sign(self.bottom)
+
+    def __add__(self, x: Any) -> "Function":
+        x = self.like(x)
+        top = add(times(self.top, x.bottom), times(x.top, self.bottom))
+        return Function(top, times(self.bottom, x.bottom), self.cell)
+
+    def __mul__(self, x: Any) -> "Function":
+        x = self.like(x)
+        return Function(times(self.top, x.top), times(self.bottom, x.bottom), self.cell)
+
+    def __rtruediv__(self, x: Any) -> "Function":
+        require(self.sign(), "a formula has a pole")
+        return Function(self.bottom, self.top, self.cell) * x
+
+    def __truediv__(self, x: Any) -> "Function":
+        return self.like(x).__rtruediv__(self)
+
+    def __neg__(self) -> "Function":
+        return self * -1
+
+    def __sub__(self, x: Any) -> "Function":
+        return self + -x
+
+    def __rsub__(self, x: Any) -> "Function":
+        return -self + x
+
+    def __abs__(self) -> "Function":
+        return self * self.sign()
+
+    def __bool__(self) -> bool:
+        return not self.cell.is_zero(self.top)
+
+    def __eq__(self, x: Any) -> bool:
+        return x is not None and not self - x
+
+    def __lt__(self, x: Any) -> bool:
+        return (self - x).sign() < 0
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+def cells(polynomial: Any, intervals: Any) -> Iterator[Cell]:
+    """Yield the cells into which the real roots of a polynomial cut the line, given one interval for each."""
+    cuts = add(list(map(number, listed(polynomial))), [])
+    bounds = [list(map(number, listed(pair, 2))) for pair in listed(intervals)]
+    is_isolated = all(at(cuts, a) * at(cuts, b) < 0 for a, b in bounds)
+    is_ascending = all(a < b for a, b in pairwise(end for pair in bounds for end in pair))
+    is_complete = cuts and count_roots(cuts, None, None) == len(bounds)
+    is_square_free = len(remainders(cuts, [k * c for k, c in enumerate(cuts)][1:])[-1]) == 1
+    require(is_isolated and is_ascending and is_complete and is_square_free, "the cuts are not isolated")
+    for (low, after), (before, high) in pairwise([[None, None], *bounds, [None, None]]):
+        yield Cell(cuts, low, high, next((x for x in (after, before) if x is not None), Fraction(0)))
+        if before is not None:
+            yield Cell(cuts, before, high, None)
+
+
+def polynomial_value(coefficients: Any, values: list[Any]) -> Any:
+    """A list is a polynomial in the first variable, whose coefficients are polynomials in the others."""
+    if not isinstance(coefficients, list):
+        return number(coefficients)
+    require(values, "a polynomial has too many variables")
+    return at([polynomial_value(c, values[1:]) for c in coefficients], values[0])
+
+
+def substituted(data: Any, values: list[Any]) -> Any:
+    if isinstance(data, dict) and "numerator" in data:
+        top, bottom = (polynomial_value(p, values) for p in fields(data, "numerator denominator"))
+        require(bottom, "a formula has a pole")
+        return Evaluated(top / bottom)
+    if isinstance(data, dict):
+        return {key: substituted(x, values) for key, x in data.items()}
+    return [substituted(x, values) for x in data] if isinstance(data, list) else data
+
+
+def is_met(condition: Any, values: list[Any]) -> bool:
+    for key, quantifier in (("all", all), ("any", any)):
+        if isinstance(condition, dict) and key in condition:
+            return quantifier([is_met(part, values) for part in listed(*fields(condition, key))])
+    polynomial, signs = fields(condition, "polynomial signs")
+    value = polynomial_value(polynomial, values)
+    return (value > 0) - (value < 0) in listed(signs)
+
+
+def check_at(claim: Any, evidence: Any, values: list[Any]) -> str | None:
+    """Check the claim at these values of its parameters, or return None if they do not meet ``where``."""
+    for argument in listed(claim["kinks"]):
+        values = [*values, abs(polynomial_value(argument, values))]
+    if not is_met(claim["where"], values):
+        return None
+    plain = {key: x for key, x in claim.items() if key not in ("parameters", "kinks", "where")}
+    return KINDS[claim["kind"]](substituted(plain, values), substituted(evidence, values))
+
+
+def check_on(claim: Any, evidence: Any, cell: Cell) -> str | None:
+    return check_at(claim, evidence, [Function([Fraction(0), Fraction(1)], [Fraction(1)], cell)])
+
+
+def check_family(claim: Any, evidence: Any) -> str:
+    require(claim.keys() >= {"kinks", "where"}, "parameters, kinks and where go together")
+    names = listed(claim["parameters"], 1 if claim["holds"] else None)
+    require(all(isinstance(name, str) for name in names), "a parameter has no name")
+    if claim["holds"]:
+        polynomial, intervals, proofs = fields(evidence, "cuts intervals cells")
+        pairs = zip(cells(polynomial, intervals), listed(proofs, 2 * len(listed(intervals)) + 1), strict=True)
+        sentences = [check_on(claim, proof, cell) for cell, proof in pairs]
+        scope = "at every value of the parameter that meets"
+    else:
+        point, proof = fields(evidence, "point there")
+        sentences = [check_at(claim, proof, list(map(number, listed(point, len(names)))))]
+        scope = f"at the values ({', '.join(x[:60] for x in point)}) of the parameters, which meet"
+    require(any(sentences), "no value that the evidence covers meets the condition")
+    return f"{scope} the condition `where`, {next(filter(None, sentences))}"
+
+
 def verify(certificate: Any) -> str:
     """Return the claim that the certificate proves, in words and then with its data, or raise ``Rejected``."""
     version, claim, evidence = fields(certificate, "format claim evidence")
@@ -405,7 +634,10 @@ def verify(certificate: Any) -> str:
     require(isinstance(claim, dict) and claim.get("kind") in list(KINDS), "the claim is of an unknown kind")
     require(type(claim.get("holds")) is bool, "holds is neither true nor false")
     require(claim.get("fitted", True) is True, "fitted, if given, must be true")
-    sentence = KINDS[claim["kind"]](claim, evidence)
+    try:
+        sentence = (check_family if "parameters" in claim else KINDS[claim["kind"]])(claim, evidence)
+    except RecursionError:
+        raise Rejected("it is nested too deeply") from None
     lines = [f"Verified: {sentence}."]
     if "fitted" in claim:
         lines.append("These exact numbers were fitted to rounded input.")

@@ -12,6 +12,7 @@ from exactorder.algebra.regions.conditions import TRUE
 from exactorder.algebra.regions.domain import Domain
 from exactorder.algebra.regions.families import Meets
 from exactorder.deadline import time_limit
+from exactorder.orders.certifying import proof, refutation
 from exactorder.render.numbers import full_text, short_text
 from exactorder.render.report import Report
 from exactorder.results.claim import Claim
@@ -53,6 +54,13 @@ class FamilyVerdict(Verdict):
             )
         values = ", ".join(f"{symbol} = {short_text(value)}" for symbol, value in self.point.items())
         return f"It fails at {values}: {self._at_point.reason[0].lower()}{self._at_point.reason[1:]}"
+
+    def certificate(self) -> dict[str, Any]:
+        """Return a refutation at a rational point, or a proof in one parameter, as data for JSON."""
+        with time_limit(self._timeout):
+            if self._failure is None:
+                return proof(self.claim, self.domain)
+            return refutation(self.claim, self.domain, self._failure, self._at_point)
 
     def as_dict(self) -> dict[str, Any]:
         point = self.point and {symbol.name: full_text(value) for symbol, value in self.point.items()}

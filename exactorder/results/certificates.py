@@ -5,22 +5,28 @@ from typing import Any
 
 from flint import fmpq, fmpz
 
+from exactorder.algebra.fields.generators import Kink, Parameter
+from exactorder.algebra.fields.substitution import generators_of
 from exactorder.algebra.matrix import Matrix
+from exactorder.algebra.numbers import Element, Number
 from exactorder.algebra.proof import Eliminate, Rebase, Step
+from exactorder.algebra.regions.conditions import Condition, Junction, cleared
+from exactorder.errors import Undecided
 
 FORMAT = 1
 
 
-def numerals(numbers: Iterable[Any]) -> list[str]:
+def numerals(numbers: Iterable[Any]) -> list[Any]:
+    """Return rationals as text. A number with parameters is left for ``Formulas`` to write."""
     # FLINT prints integers of any length, and Python does not.
-    return [str(fmpz(x) if isinstance(x, int) else x) for x in numbers]
+    return [x if type(x) is Element else str(fmpz(x) if isinstance(x, int) else x) for x in numbers]
 
 
 def matrix_rows(matrix: Matrix) -> list[Any]:
     """Return lists, or for a large sparse matrix objects from column to entry."""
     if matrix.size <= 20 or 4 * len(matrix.rows) > matrix.size**2:
         return [numerals(row) for row in matrix.to_dense()]
-    return [{str(j): str(x) for j, x in row.items()} for row in matrix.row_dicts()]
+    return [dict(zip(map(str, row), numerals(row.values()), strict=True)) for row in matrix.row_dicts()]
 
 
 def proof_steps(steps: Sequence[Step]) -> list[dict[str, Any]]:
@@ -42,3 +48,48 @@ def _data(step: Step) -> dict[str, Any]:
         "scales": numerals(fmpq(2) ** exponent for exponent in step.exponents.tolist()),
         "factor": [list(map(str, row[: i + 1])) for i, row in enumerate(step.factor.tolist())],
     }
+
+
+class Formulas:
+    """Writes numbers as nested lists of coefficients, in the parameters and then in the kinks."""
+
+    def __init__(self, names: Sequence[str], numbers: Iterable[Number]) -> None:
+        generators = generators_of(numbers)
+        if not all(isinstance(generator, Parameter | Kink) for generator in generators):
+            raise Undecided(
+                "Certificates cover rational functions of the parameters, with min, max and abs. "
+                "The verdict is exact all the same."
+            )
+        self.kinks = [generator for generator in generators if isinstance(generator, Kink)]
+        self._keys = [*names, *(kink.key for kink in self.kinks)]
+
+    def written(self, data: Any) -> Any:
+        """Return data for JSON, with a formula for each number that has parameters."""
+        if isinstance(data, Element):
+            sides = {"numerator": data.numerator, "denominator": data.denominator}
+            return {
+                key: self.polynomial(Element(data.field, poly, data.field.one)) for key, poly in sides.items()
+            }
+        if isinstance(data, dict):
+            return {key: self.written(x) for key, x in data.items()}
+        return list(map(self.written, data)) if isinstance(data, list) else data
+
+    def condition(self, condition: Condition) -> dict[str, Any]:
+        if isinstance(condition, Junction):
+            return {"all" if condition.needs_all else "any": list(map(self.condition, condition.parts))}
+        return {"polynomial": self.polynomial(cleared(condition.number)), "signs": sorted(condition.allowed)}
+
+    def polynomial(self, x: Number) -> Any:
+        if not isinstance(x, Element):
+            return str(x)
+        places = [x.field.index.get(key) for key in self._keys]
+        return _nested(
+            {tuple(0 if k is None else int(m[k]) for k in places): c for m, c in x.numerator.terms()}
+        )
+
+
+def _nested(terms: dict[tuple[int, ...], fmpq]) -> Any:
+    if not any(map(any, terms)):
+        return str(sum(terms.values()))
+    powers = range(max(monomial[0] for monomial in terms) + 1)
+    return [_nested({m[1:]: c for m, c in terms.items() if m[0] == power}) for power in powers]

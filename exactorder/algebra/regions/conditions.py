@@ -120,6 +120,11 @@ def numerator(x: Number) -> Number:
     return fraction(x.field, x.numerator, x.field.one) if isinstance(x, Element) else x
 
 
+def cleared(x: Number) -> Number:
+    """Return a polynomial that has the sign of ``x`` away from its poles."""
+    return fraction(x.field, x.numerator * x.denominator, x.field.one) if isinstance(x, Element) else x
+
+
 def denominators(numbers: Iterable[Number]) -> list[Number]:
     """Return the distinct denominators that are not rational."""
     fractions = (x for x in numbers if type(x) is Element and not x.denominator.is_one())
@@ -188,10 +193,8 @@ def write(condition: Condition) -> Boolean:
     """Return the condition as SymPy. Nothing is evaluated, so the symbols' assumptions hide no part of it."""
     if isinstance(condition, Junction):
         return (sympy.And if condition.needs_all else sympy.Or)(*map(write, condition.parts))
-    x, allowed = condition.number, condition.allowed
+    x, allowed = cleared(condition.number), condition.allowed
     right: Number = fmpq(0)
-    if isinstance(x, Element):
-        x = fraction(x.field, x.numerator * x.denominator, x.field.one)  # other atoms exclude the poles
     if isinstance(x, Element):
         if x.numerator.leading_coefficient() < 0:
             x, allowed = -x, times(allowed, NEGATIVE)

@@ -92,13 +92,13 @@ def _on_sheets(family: Family, facts: Facts, found: Iterable[Sheet]) -> Point | 
 
 def _is_plainly_true(family: Family, facts: Facts) -> bool:
     """Try the proofs that need no split of the whole family at its kinks."""
-    if any(_is_implied(question, facts) for question in family.sufficient()):
+    if any(is_implied(question, facts) for question in family.sufficient()):
         return True
     is_exact = has_kinks(family.numbers()) and not facts.vanishing_factors(family.structure())
-    return is_exact and _is_implied(family.question(), facts)
+    return is_exact and is_implied(family.question(), facts)
 
 
-def _is_implied(question: Question, facts: Facts) -> bool:
+def is_implied(question: Question, facts: Facts) -> bool:
     return all(_is_plain(criterion, facts) for criterion in criteria(question, facts))
 
 
