@@ -19,7 +19,7 @@ Pair = tuple[sympy.Expr, sympy.Expr]
 
 
 class Function(NamedTuple):
-    """A function T with ``T' = slope(T)``. ``parts(a, b)`` are the real and imaginary parts of ``T(a + ib)``."""
+    """A function T with ``T' = slope(T)``. ``parts(a, b)`` is ``(Re, Im)`` of ``T(a + ib)``."""
 
     value: Callable[[sympy.Expr], sympy.Expr]
     parts: Callable[[sympy.Expr, sympy.Expr], Pair]
@@ -66,7 +66,7 @@ class ConjugateSum(sympy.RootSum):
 
 
 def closed_form(poles: Sequence[Pole], function: Function, scale: Number) -> sympy.Expr:
-    """Return ``uᵀ T(scale·A) v = Σ_λ Σ_j c_j(λ) scale^j T⁽ʲ⁾(scale·λ)/j!``, where ``c_j`` are the poles' terms."""
+    """Return ``uᵀ T(scale·A) v = Σ_λ Σ_j c_j(λ) scale^j T⁽ʲ⁾(scale·λ)/j!``, for the poles' terms ``c_j``."""
     terms = []
     for pole in poles:
         checkpoint()

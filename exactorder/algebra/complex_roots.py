@@ -21,6 +21,9 @@ class UpperRoots:
     def __len__(self) -> int:
         return len(self._known[1])
 
+    def __reduce__(self) -> tuple:
+        return upper_roots, (tuple(self.poly.coeffs()),)
+
     def _enclose(self, bits: int) -> list[acb]:
         with ctx.workprec(bits):
             return [root for root, _ in self.poly.complex_roots()]

@@ -26,7 +26,7 @@ from exactorder.algebra.numbers import (
     to_sympy,
 )
 from exactorder.algebra.polynomials import Polynomial
-from exactorder.algebra.roots import START_BITS, RealRoot, indexed_root, precisions, real_roots
+from exactorder.algebra.roots import RealRoot, indexed_root, precisions, real_roots
 from exactorder.algebra.vector import ZERO
 from exactorder.errors import Undecided
 
@@ -76,6 +76,9 @@ class Formula:
         if self.is_nonreal:
             return to_sympy(self.centre) + self.side * sympy.I * sympy.sqrt(to_sympy(-self.square))
         return to_sympy(self.centre) + self.side * sympy.sqrt(to_sympy(self.square))
+
+    def conjugate(self) -> Formula:
+        return Formula(self.centre, self.square, -self.side) if self.is_nonreal else self
 
     def real_part(self) -> Formula:
         return Formula(self.centre) if self.is_nonreal else self
@@ -148,8 +151,13 @@ def _irreducible_roots(
         useful = hints if 4 * poly.degree() > len(hints) else ()
         intervals = [(root.low, root.high) for root in real_roots(poly, hints=useful)]
     reals = [Conjugate(poly, low, high, index) for index, (low, high) in enumerate(intervals)]
-    pairs = range((poly.degree() - len(reals)) // 2)
-    return [*reals, *(NonrealRoot(minimal, k, is_upper) for k in pairs for is_upper in (False, True))]
+    if len(reals) == poly.degree():
+        return reals
+    roots = upper_roots(minimal)
+    return [
+        *reals,
+        *(NonrealRoot(roots, k, is_upper) for k in range(len(roots)) for is_upper in (False, True)),
+    ]
 
 
 def _algebraic_roots(factor: Polynomial) -> list[RealRoot | NonrealRoot]:

@@ -77,7 +77,7 @@ def _enclose_node(expr: sympy.Expr, known: dict[sympy.Expr, acb]) -> acb | arb:
         return _enclose_root_sum(expr, known)
     if expr.is_Pow:
         base = _enclose(expr.base, known)
-        if not expr.exp.is_Rational:
+        if not expr.exp.is_Rational or expr.exp.q.bit_length() > 30:
             return base ** _enclose(expr.exp, known)
         return base.root(expr.exp.q) ** expr.exp.p
     if expr.is_Symbol:
@@ -130,10 +130,11 @@ def evaluate(value: Any, digits: int = 15) -> Any:
     if isinstance(value, Mapping):
         return {key: evaluate(item, digits) for key, item in value.items()}
     bits = ceil(int(digits) * log2(10)) + GUARD_BITS
-    if hasattr(value, "enclosures"):  # a spectrum, which need not build its SymPy numbers for this
-        return tuple(to_mpmath(z, bits) for z in value.enclosures(bits))
+    if hasattr(value, "ball"):
+        balls = (acb(value.ball(working)) for working in precisions(bits + 20))
+        return to_mpmath(next(z for z in balls if all(_accurate_parts(z, bits))), bits)
     if isinstance(value, Sequence | sympy.Tuple) and not isinstance(value, str | bytes):
-        return tuple(evaluate(item, digits) for item in value)
+        return tuple(evaluate(item, digits) for item in getattr(value, "cells", value))
     if isinstance(value, Rational | fmpq | fmpz) and not isinstance(value, bool):
         value = sympy.Rational(int(value.numerator), int(value.denominator))
     if not isinstance(value, sympy.Expr):
@@ -157,7 +158,7 @@ def accurate_ball(expr: sympy.Expr, bits: int) -> acb:
     for working in precisions(bits + 20):
         value = complex_ball(expr, working)
         parts = (value.real, value.imag)
-        accurate = [part.is_finite() and part.rel_accuracy_bits() >= bits for part in parts]
+        accurate = _accurate_parts(value, bits)
         if all(accurate):
             return value
         if working > limit and any(not part.contains(0) for part in parts):
@@ -173,6 +174,10 @@ def accurate_ball(expr: sympy.Expr, bits: int) -> acb:
         f"The value cannot be told from 0, or from a pole, with {working:,} bits. "
         "If it is 0 by an identity, rewrite the expression with that identity."
     )
+
+
+def _accurate_parts(value: acb, bits: int) -> list[bool]:
+    return [part.is_finite() and part.rel_accuracy_bits() >= bits for part in (value.real, value.imag)]
 
 
 def _is_zero(expr: sympy.Expr) -> bool:

@@ -66,7 +66,7 @@ class Exponential:
         return sympy.ImmutableMatrix(size, size, lambda i, j: self.form(list(self.powers[:, i, j]), time))
 
     def numbers(self, time: Number) -> np.ndarray | None:
-        """Return ``exp(time·matrix)`` in exact numbers, if the eigenvalues lie in the field of the entries."""
+        """Return ``exp(time·matrix)`` in exact numbers, if the eigenvalues are in the entries' field."""
         if any(factor.degree > 1 for factor, _ in self.resolvent.factors):
             return None
         weights = objects(self._weight(k, time) for k in range(self.resolvent.degree))

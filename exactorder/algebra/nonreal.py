@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations
 from math import comb
@@ -10,8 +10,8 @@ from math import comb
 import sympy
 from flint import acb, acb_poly, arb, ctx, fmpq, fmpz_poly
 
-from exactorder.algebra.complex_roots import upper_roots
-from exactorder.algebra.roots import Coefficients, RealRoot, indexed_root, locate, precisions, real_roots
+from exactorder.algebra.complex_roots import UpperRoots
+from exactorder.algebra.roots import RealRoot, indexed_root, locate, precisions, real_roots
 from exactorder.errors import Undecided
 
 MOST_PAIR_BITS = 2**27  # the size of the polynomial of all sums or products of two conjugates
@@ -22,71 +22,76 @@ MOST_DEGREE_AS_ROOT = 12  # above it a part is written with re or Abs, as its ow
 class NonrealRoot:
     """The root of an irreducible polynomial at ``position`` among those above the axis, or its conjugate."""
 
-    minimal: Coefficients
+    roots: UpperRoots
     position: int
     is_upper: bool
 
     @property
     def degree(self) -> int:
-        return len(self.minimal) - 1
+        return self.roots.poly.degree()
 
     def ball(self, bits: int) -> acb:
-        return upper_roots(self.minimal).ball(self.position, self.is_upper, bits)
+        return self.roots.ball(self.position, self.is_upper, bits)
 
     def to_sympy(self) -> sympy.Expr:
-        roots = upper_roots(self.minimal)
+        roots = self.roots
         pair = roots.sympy_order.index(self.position) if len(roots) > 1 else 0
-        return indexed_root(self.minimal, self.degree - 2 * len(roots) + 2 * pair + self.is_upper)
+        return indexed_root(
+            tuple(roots.poly.coeffs()), self.degree - 2 * len(roots) + 2 * pair + self.is_upper
+        )
+
+    def conjugate(self) -> NonrealRoot:
+        return replace(self, is_upper=not self.is_upper)
 
     def real_part(self) -> RealRoot | Part:
         # If the real part is rational, the roots are symmetric about it, so it is their mean.
-        mean = fmpq(-self.minimal[-2], self.degree * self.minimal[-1])
-        if upper_roots(self.minimal).sides(mean)[self.position] == 0:
+        mean = fmpq(-self.roots.poly[self.degree - 1], self.degree * self.roots.poly[self.degree])
+        if self.roots.sides(mean)[self.position] == 0:
             return RealRoot.of(mean)
-        return Part(self.minimal, self.position, is_modulus=False)
+        return Part(self.roots, self.position, is_modulus=False)
 
     def modulus(self) -> RealRoot | Part:
-        if fmpz_poly(list(self.minimal)).is_cyclotomic():
+        if self.roots.poly.is_cyclotomic():
             return RealRoot.of(1)
         if self.degree == 2:
-            return real_roots(fmpz_poly([-self.minimal[0], 0, self.minimal[2]]))[1]
-        return Part(self.minimal, self.position, is_modulus=True)
+            return real_roots(fmpz_poly([-self.roots.poly[0], 0, self.roots.poly[2]]))[1]
+        return Part(self.roots, self.position, is_modulus=True)
 
 
 @dataclass(frozen=True)
 class Part:
     """The real part or the modulus of a non-real root. Its own polynomial is found only when needed."""
 
-    minimal: Coefficients
+    roots: UpperRoots
     position: int
     is_modulus: bool
 
     def ball(self, bits: int) -> arb:
-        root = upper_roots(self.minimal).ball(self.position, True, bits)
+        root = self.roots.ball(self.position, True, bits)
         with ctx.workprec(bits):
             return abs(root) if self.is_modulus else root.real
 
     def to_root(self) -> RealRoot:
-        return locate(_pair_polynomial(self.minimal, self.is_modulus), self.ball)
+        return locate(_pair_polynomial(self.roots, self.is_modulus), self.ball)
 
     @property
     def is_small(self) -> bool:
-        return len(self.minimal) - 1 <= MOST_DEGREE_AS_ROOT
+        return self.roots.poly.degree() <= MOST_DEGREE_AS_ROOT
 
     def to_sympy(self) -> sympy.Expr:
         if self.is_small:
             return self.to_root().to_sympy()
-        root = NonrealRoot(self.minimal, self.position, True).to_sympy()
+        root = NonrealRoot(self.roots, self.position, True).to_sympy()
         return (sympy.Abs if self.is_modulus else sympy.re)(root, evaluate=False)
 
 
 @lru_cache(maxsize=8)
-def _pair_polynomial(minimal: Coefficients, is_modulus: bool) -> fmpz_poly:
+def _pair_polynomial(roots: UpperRoots, is_modulus: bool) -> fmpz_poly:
     """Return the polynomial whose roots are ``(z + w)/2``, or ``±√(zw)``, over all pairs of roots.
 
     The product over the pairs has degree ``d − 1`` in each root, so ``lead^(d−1)`` makes it integral.
     """
-    poly = fmpz_poly(list(minimal))
+    poly = roots.poly
     degree = poly.degree()
     height = degree * poly.height_bits() + comb(degree, 2)
     if comb(degree, 2) * height > MOST_PAIR_BITS:
@@ -98,7 +103,7 @@ def _pair_polynomial(minimal: Coefficients, is_modulus: bool) -> fmpz_poly:
         with ctx.workprec(bits):
             pairs = combinations((root for root, _ in poly.complex_roots()), 2)
             product = acb_poly.from_roots([z * w if is_modulus else z + w for z, w in pairs])
-            result = (product * acb(minimal[-1] ** (degree - 1))).unique_fmpz_poly()
+            result = (product * acb(poly[degree] ** (degree - 1))).unique_fmpz_poly()
         if result is not None:
             break
     return result(fmpz_poly([0, 0, 1] if is_modulus else [0, 2]))

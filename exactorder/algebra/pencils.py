@@ -5,7 +5,7 @@ from functools import reduce
 from itertools import count
 
 import numpy as np
-from flint import fmpq_mat, fmpz, fmpz_mat, fmpz_poly, nmod_mat, nmod_poly
+from flint import fmpq_mat, fmpq_poly, fmpz, fmpz_mat, fmpz_poly, nmod_mat, nmod_poly
 
 from exactorder.algebra import dense
 from exactorder.algebra.determinants import determinant
@@ -21,6 +21,8 @@ ONE_CALL_WORK = 4 * 10**8  # FLINT's own routine cannot stop at a deadline, so i
 def characteristic_polynomial(matrix: np.ndarray) -> Polynomial:
     """Return ``det(z·I − matrix)``."""
     if dense.is_rational(matrix):
+        if not (np.triu(matrix, 2).any() or np.tril(matrix, -2).any()):
+            return _continuant(matrix)
         rational = dense.to_flint(matrix)
         bits = max(abs(x) for x in (*rational.numer_denom()[0].entries(), fmpz(1))).bit_length()
         if len(matrix) ** 4 * bits < ONE_CALL_WORK * PRIME_BITS:
@@ -28,8 +30,19 @@ def characteristic_polynomial(matrix: np.ndarray) -> Polynomial:
     return pencil_polynomial(matrix, dense.identity(len(matrix)))
 
 
+def _continuant(tridiagonal: np.ndarray) -> Polynomial:
+    earlier, minor = fmpq_poly(), fmpq_poly([1])
+    for k, row in enumerate(tridiagonal):
+        checkpoint()
+        earlier, minor = minor, fmpq_poly([-row[k], 1]) * minor - row[k - 1] * tridiagonal[k - 1, k] * earlier
+    return Polynomial(minor.coeffs())
+
+
 def pencil_polynomial(first: np.ndarray, second: np.ndarray) -> Polynomial:
-    """Return the monic multiple of ``det(z·second − first)``, for a non-singular ``second``."""
+    """Return the monic multiple of ``det(z·second − first)``.
+
+    Either ``second`` or ``first + second`` is non-singular. Roots at infinity lower the degree.
+    """
     if not len(first):
         return Polynomial([1])
     if dense.is_rational(first) and dense.is_rational(second):
@@ -56,7 +69,7 @@ def _integer_pencil(first: np.ndarray, second: np.ndarray) -> fmpz_poly:
         bound *= lengths[0, 0].isqrt() + lengths[1, 1].isqrt() + 2
     if bound.bit_length() // PRIME_BITS * size**3 > MOST_WORK:
         raise Undecided(
-            f"This needs a polynomial of degree {size:,} with coefficients of about {bound.bit_length():,} bits, "
+            f"This needs a polynomial of degree {size:,} with {bound.bit_length():,}-bit coefficients, "
             "which is past the limit. Use fewer states, or entries with shorter denominators."
         )
     images, modulus = [], fmpz(1)
@@ -65,7 +78,7 @@ def _integer_pencil(first: np.ndarray, second: np.ndarray) -> fmpz_poly:
         modulus *= image.modulus()
         if modulus > bound:
             break
-    return fmpz_poly([c - modulus if 2 * c > modulus else c for c in _combined(images)[0]])
+    return fmpz_poly([c - modulus if 2 * c > modulus else c for c in _combined(images, size + 1)[0]])
 
 
 def _images(first: fmpz_mat, second: fmpz_mat) -> Iterator[nmod_poly]:
@@ -74,12 +87,15 @@ def _images(first: fmpz_mat, second: fmpz_mat) -> Iterator[nmod_poly]:
         a, b = nmod_mat(first, prime), nmod_mat(second, prime)
         if lead := b.det():
             yield b.solve(a).charpoly() * lead
+        elif lead := (-a - b).det():
+            yield (a + b).solve(b).charpoly().reverse()(nmod_poly([1, 1], prime)) * lead
 
 
-def _combined(images: list[nmod_poly]) -> tuple[list[fmpz], fmpz]:
+def _combined(images: list[nmod_poly], length: int) -> tuple[list[fmpz], fmpz]:
     """Return the coefficients modulo the product of the primes, and that product."""
     if len(images) == 1:
-        return [fmpz(int(c)) for c in images[0].coeffs()], fmpz(images[0].modulus())
-    (xs, m), (ys, n) = _combined(images[: len(images) // 2]), _combined(images[len(images) // 2 :])
+        return [fmpz(int(images[0][k])) for k in range(length)], fmpz(images[0].modulus())
+    half = len(images) // 2
+    (xs, m), (ys, n) = _combined(images[:half], length), _combined(images[half:], length)
     inverse = pow(m, -1, n)
     return [x + m * ((y - x) * inverse % n) for x, y in zip(xs, ys, strict=True)], m * n

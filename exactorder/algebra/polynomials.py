@@ -9,7 +9,8 @@ from typing import Any
 import sympy
 from flint import fmpq, fmpq_poly, fmpz_poly
 
-from exactorder.algebra.fields.element import fraction
+from exactorder.algebra.fields.element import common_field, fraction, parts
+from exactorder.algebra.fields.roots import norm
 from exactorder.algebra.numbers import Element, Number, exact, to_sympy, total
 from exactorder.algebra.vector import ONE, ZERO
 from exactorder.deadline import checkpoint
@@ -108,6 +109,10 @@ class Polynomial:
         return self * (1 / self.coefficients[-1])
 
     def gcd(self, other: Polynomial) -> Polynomial:
+        field = common_field([*self.coefficients, *other.coefficients, variable()])
+        if not field.relations:
+            first, second = (parts(poly(variable()), field)[0] for poly in (self, other))
+            return Polynomial.of(fraction(field, first.gcd(second), field.one)).monic()
         while other:
             self, other = other, self % other.monic()
         return self.monic()
@@ -130,8 +135,8 @@ class Polynomial:
         if self.is_rational:
             return [(Polynomial(f.coeffs()).monic(), int(times)) for f, times in self.integers().factor()[1]]
         whole = self(variable())
-        parts = self._square_free_parts() if whole.field.relations else [(self, 1)]
-        return [(factor, times * more) for part, times in parts for factor, more in part._formal_factors()]
+        powers = self._square_free_parts() if whole.field.relations else [(self, 1)]
+        return [(factor, times * more) for part, times in powers for factor, more in part._formal_factors()]
 
     def _formal_factors(self) -> list[tuple[Polynomial, int]]:
         whole = self(variable())
@@ -143,23 +148,16 @@ class Polynomial:
 
     def _square_free_parts(self) -> list[tuple[Polynomial, int]]:
         repeated = self.gcd(self.derivative())
-        distinct, parts = self // repeated, []
+        distinct, found = self // repeated, []
         while distinct.degree > 0:
             again = distinct.gcd(repeated)
-            parts.append(distinct // again)
+            found.append(distinct // again)
             distinct, repeated = again, repeated // again
-        return [(part, times) for times, part in enumerate(parts, 1) if part.degree > 0]
+        return [(part, times) for times, part in enumerate(found, 1) if part.degree > 0]
 
     def norm(self) -> fmpz_poly:
         """Return an integer polynomial that this one divides. Its coefficients are algebraic constants."""
-        if self.is_rational:
-            return self.integers()
-        whole = self(variable()).shrunk()
-        product = whole.numerator
-        for k, _, relation in whole.field.relations:
-            checkpoint()
-            product = product.resultant(relation, k)
-        return Polynomial.of(fraction(whole.field, product, whole.field.one)).integers()
+        return (self if self.is_rational else Polynomial.of(norm(self(variable())))).integers()
 
     def _flint(self) -> fmpq_poly:
         return fmpq_poly(list(self.coefficients))

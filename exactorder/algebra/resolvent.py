@@ -13,7 +13,7 @@ from exactorder.algebra import dense
 from exactorder.algebra.numbers import Number
 from exactorder.algebra.pencils import characteristic_polynomial
 from exactorder.algebra.polynomials import Polynomial
-from exactorder.algebra.vector import ONE
+from exactorder.algebra.vector import ONE, Vector
 
 UNIT = Polynomial([ONE])
 
@@ -75,8 +75,17 @@ class Resolvent:
         return poles
 
 
+def moments(matrix: np.ndarray, left: Vector, right: Vector, count: int) -> list[Number]:
+    """Return ``leftᵀ·matrix^k·right`` for ``k < count``."""
+    found, column = [left.dot(right)], right.items[:, None]
+    while len(found) < count:
+        column = dense.product(matrix, column)
+        found.append(left.dot(Vector(column[:, 0])))
+    return found
+
+
 def _taylor(poly: Polynomial, factor: Polynomial, length: int) -> list[Polynomial]:
-    """Return the first Taylor coefficients of ``poly`` at a root of ``factor``, as polynomials in that root."""
+    """Return the first Taylor coefficients of ``poly`` at a root of ``factor``, as polynomials in it."""
     series = []
     for k in range(1, length + 1):
         series.append(poly % factor)

@@ -1,0 +1,147 @@
+"""The question whether the sorted eigenvalues of one matrix are at most those of another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from flint import acb_poly, arb, ctx, fmpq
+
+from exactorder.algebra import graph
+from exactorder.algebra.eigenvalues import eigenvalues
+from exactorder.algebra.enclosures import LARGEST_ENCLOSED, eigenvalue_intervals, guesses
+from exactorder.algebra.isolation import Interval
+from exactorder.algebra.matrix import Matrix
+from exactorder.algebra.numbers import enclose, is_algebraic, sign, to_root
+from exactorder.algebra.pencils import characteristic_polynomial
+from exactorder.algebra.polynomials import Polynomial
+from exactorder.algebra.questions import Answer, Map, Question
+from exactorder.algebra.roots import RealRoot, precisions, rational_between
+from exactorder.algebra.vector import ZERO
+from exactorder.errors import Undecided
+
+SMALLEST_ENCLOSED = 12  # rational matrices below it go straight to their polynomials
+MOST_BITS = 2**16
+Spans = tuple[Sequence[Interval], Sequence[Interval]]
+
+
+@dataclass(frozen=True)
+class OrderedRoots(Question):
+    """Both matrices are self-adjoint for some weights, have rows that sum to 0, and are not negative off
+    the diagonal. An answer's ``position`` counts from the largest eigenvalue.
+    """
+
+    first: Matrix
+    second: Matrix
+
+    def map(self, function: Map) -> OrderedRoots:
+        return OrderedRoots(self.first.map(function), self.second.map(function))
+
+    @cached_property
+    def polynomials(self) -> tuple[Polynomial, Polynomial]:
+        first, second = (characteristic_polynomial(matrix.to_dense()) for matrix in (self.first, self.second))
+        return first, second
+
+    def answer(self) -> Answer:
+        if self.first.size > LARGEST_ENCLOSED and sign((self.first - self.second).diagonal.sum()) > 0:
+            return Answer(False)
+        if self._estimates and (answer := _by_intervals(self._estimates, self._estimates)) is not None:
+            return answer
+        if self._roots is None:
+            return self._refined[0]
+        position = next((k for k, (a, b) in enumerate(zip(*self._roots, strict=True)) if a > b), None)
+        return Answer(position is None, position)
+
+    def separator(self, position: int) -> fmpq | None:
+        """Return a rational between the two eigenvalues at a position, strictly unless they are equal.
+
+        There is none if they are equal and irrational.
+        """
+        for spans in self._known_spans():
+            (low, high), (other_low, other_high) = sorted(side[position] for side in spans)
+            if high < other_low:
+                return rational_between(high, other_low)
+            if low == other_high:
+                return low
+        if self._roots is None:
+            return None
+        a, b = sorted(side[position] for side in self._roots)
+        return rational_between(a, b) if a < b else a.low if a.is_rational else None
+
+    def _known_spans(self) -> Iterator[Spans]:
+        if self._estimates:
+            yield self._estimates
+        if self._roots is None:
+            yield self._refined[1]
+
+    @cached_property
+    def _estimates(self) -> Spans | None:
+        if self.first.size < SMALLEST_ENCLOSED and self.first.is_rational and self.second.is_rational:
+            return None
+        first, second = map(_estimate, (self.first, self.second))
+        return (first, second) if first and second else None
+
+    @cached_property
+    def _roots(self) -> tuple[list[RealRoot], list[RealRoot]] | None:
+        """The eigenvalues with multiplicity, descending, if they are algebraic."""
+        p, q = self.polynomials
+        if not all(map(is_algebraic, p.coefficients + q.coefficients)):
+            return None
+        return _algebraic_roots(p, self.first), _algebraic_roots(q, self.second)
+
+    @cached_property
+    def _refined(self) -> tuple[Answer, Spans]:
+        """Decide in balls. Roots that the polynomials share do not affect the order, and no others tie."""
+        p, q = self.polynomials
+        shared = p.gcd(q)
+        parts = [poly.factors() for poly in (p // shared, q // shared, shared)]
+        for bits in precisions():
+            first, second, both = (_root_intervals(factors, bits) for factors in parts)
+            if first is not None and second is not None and both is not None:
+                whole = _ranked(first + both), _ranked(second + both)
+                if (answer := _by_intervals(whole, (_ranked(first), _ranked(second)))) is not None:
+                    return answer, whole
+            if bits > MOST_BITS:
+                break
+        raise Undecided(f"Two eigenvalues agree to {bits:,} bits, and nothing proves that they are equal.")
+
+
+def _estimate(matrix: Matrix) -> list[Interval] | None:
+    intervals = eigenvalue_intervals(matrix)
+    if intervals is None:
+        return None
+    nullity = len(graph.blocks(matrix))
+    return [(ZERO, ZERO)] * nullity + intervals[nullity:]
+
+
+def _by_intervals(refuting: Spans, proving: Spans) -> Answer | None:
+    for position, (a, b) in enumerate(zip(*refuting, strict=True)):
+        if a[0] > b[1]:
+            return Answer(False, position)
+    return Answer(True) if all(a[1] <= b[0] for a, b in zip(*proving, strict=True)) else None
+
+
+def _algebraic_roots(poly: Polynomial, matrix: Matrix) -> list[RealRoot]:
+    found = eigenvalues(poly, guesses(matrix))
+    roots = (x if isinstance(x, RealRoot) else to_root(-factor[0]) for x, _, factor in found)
+    return [root for root, each in zip(roots, found, strict=True) for _ in range(each.multiplicity)]
+
+
+def _root_intervals(factors: Sequence[tuple[Polynomial, int]], bits: int) -> list[Interval] | None:
+    intervals = []
+    with ctx.workprec(bits):
+        for factor, times in factors:
+            poly = acb_poly([enclose(c, bits) for c in factor.coefficients])
+            try:
+                roots = poly.roots(tol=arb((1, -bits // 2)), maxprec=4 * bits)
+            except ValueError:  # the coefficients are too wide yet to tell the roots apart
+                return None
+            intervals += [(z.real.lower().fmpq(), z.real.upper().fmpq()) for z in roots] * times
+    return intervals
+
+
+def _ranked(intervals: Sequence[Interval]) -> list[Interval]:
+    """Return bounds on the largest number, the second largest, and so on."""
+    lows, highs = (sorted((ends[k] for ends in intervals), reverse=True) for k in (0, 1))
+    return list(zip(lows, highs, strict=True))

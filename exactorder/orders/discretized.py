@@ -1,0 +1,213 @@
+"""Verdicts on a pair of chains of which one at least is a discretised generator."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import arb
+
+from exactorder.algebra import dense
+from exactorder.algebra.numbers import Element, Number, is_constant
+from exactorder.algebra.ordered_roots import OrderedRoots
+from exactorder.algebra.questions import Answer, Question
+from exactorder.algebra.vector import Vector
+from exactorder.chains.build import as_kernel
+from exactorder.chains.chain import Chain, Generator, Kernel
+from exactorder.chains.discretized import Discretized
+from exactorder.chains.operator import Process
+from exactorder.chains.states import state_text
+from exactorder.deadline import checkpoint
+from exactorder.errors import InvalidInput, Undecided
+from exactorder.orders.compare import FiniteJudge, judge
+from exactorder.orders.contest import Contest
+from exactorder.orders.dominance import Dominance, function_text, integer_tuple
+from exactorder.orders.efficiency import Efficiency
+from exactorder.orders.eigenvalue import require_reversible
+from exactorder.orders.sampled import Sample, Samples
+from exactorder.render.numbers import DIGITS
+from exactorder.results.verdict import Verdict
+from exactorder.spectra.sampled import sign_of
+from exactorder.spectra.spectrum import spectrum
+
+
+class Outcome(NamedTuple):
+    holds: bool
+    reason: str
+    witness: Any = None
+
+
+@dataclass(frozen=True, eq=False)
+class SampledDominance(Dominance):
+    """A claim that balls have settled. Its contest holds the generators."""
+
+    order: str  # type: ignore[misc]
+    outcome: Outcome
+
+    def question(self) -> Question:
+        raise Undecided(
+            "An ordering of exp(ΔG) has no exact question here. Substitute numbers with subs first."
+        )
+
+    def answer(self) -> Answer:
+        return Answer(self.outcome.holds)
+
+    def witness(self, answer: Answer) -> Any:
+        return self.outcome.witness
+
+    def reason(self, answer: Answer, witness: Any) -> str:
+        return self.outcome.reason
+
+    def statement(self) -> dict[str, Any]:
+        raise Undecided("Certificates cover rational entries only. The verdict is exact all the same.")
+
+
+@dataclass(frozen=True, eq=False)
+class SampledJudge:
+    """``contest`` holds the generators. A kernel K stands there as ``K − I``, which has its law and classes."""
+
+    contest: Contest
+    deltas: tuple[Number | None, Number | None]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.contest.notes
+
+    def swapped(self) -> SampledJudge:
+        return SampledJudge(self.contest.swapped(), self.deltas[::-1])
+
+    @cached_property
+    def _samples(self) -> Samples:
+        return Samples(
+            Sample(self.contest.first, self.deltas[0]), Sample(self.contest.second, self.deltas[1])
+        )
+
+    @cached_property
+    def _explicit(self) -> Contest | None:
+        """The two kernels, if their entries are exact numbers."""
+        sides = []
+        for sample in (self._samples.first, self._samples.second):
+            chain = _process(sample)
+            kernel = chain.kernel if isinstance(chain, Discretized) else chain
+            if kernel is None:
+                return None
+            sides.append(replace(sample.side, chain=kernel))
+        return replace(self.contest, first=sides[0], second=sides[1])
+
+    def verdict(self, order: str) -> Verdict:
+        numbers = [*self.contest.numbers(), *(delta for delta in self.deltas if isinstance(delta, Element))]
+        if not all(map(is_constant, numbers)):
+            if self._explicit is None:
+                raise Undecided(
+                    "With parameters, exp(ΔG) can be compared only if the eigenvalues of G need no roots. "
+                    "Substitute numbers for Δ and the other parameters with subs first."
+                )
+            return FiniteJudge(self._explicit).verdict(order)
+        # The exponential of a rational matrix is never rational, unless it is the identity.
+        if numbers and self._explicit and not self._explicit.numbers():
+            return FiniteJudge(self._explicit).verdict(order)
+        try:
+            return SampledDominance(self.contest, order, self._outcome(order)).settle()
+        except Undecided:
+            checkpoint()
+            if self._explicit is None:
+                raise
+            return FiniteJudge(self._explicit).verdict(order)
+
+    def _outcome(self, order: str) -> Outcome:
+        chain = self.contest.first.chain
+        if order in ("peskun", "tierney"):
+            return self._entrywise(chain.support if order == "tierney" else np.arange(chain.size))
+        return {
+            "covariance": self._covariance,
+            "efficiency": self._efficiency,
+            "eigenvalue": self._eigenvalue,
+        }[order]()
+
+    @property
+    def _names(self) -> tuple[str, str]:
+        return self.contest.first.name, self.contest.second.name
+
+    def _entrywise(self, rows: np.ndarray) -> Outcome:
+        (P, Q), failure = self._names, self._samples.smaller_entry(rows)
+        if failure is None:
+            return Outcome(True, f"No entry of {P} off the diagonal that counts is below that of {Q}.")
+        states = tuple(self.contest.first.chain.states[i] for i in failure.witness)
+        (source, target), (one, other) = map(state_text, states), map(_decimal, failure.values)
+        return Outcome(
+            False, f"From state {source} to state {target}, {P} has {one} and {Q} has {other}.", states
+        )
+
+    def _covariance(self) -> Outcome:
+        (P, Q), size = self._names, self.contest.first.dimension
+        failure = self._samples.worse_function(dense.identity(size), is_variance=False)
+        if failure is None:
+            return Outcome(True, f"The symmetric part of diag(π)({Q} − {P}) is positive semidefinite.")
+        witness = integer_tuple(failure.witness)
+        return Outcome(False, f"For {function_text(witness)}, ⟨f, ({Q} − {P})f⟩ is negative.", witness)
+
+    def _efficiency(self) -> Outcome:
+        (P, Q), first, claim = self._names, self.contest.first, Efficiency(self.contest)
+        finite = claim.finite_functions.basis
+        infinite = np.flatnonzero(claim.restricted(first.form.drift).diagonal())
+        if len(infinite):
+            function, contrast = (
+                Vector(finite[:, infinite[0]]).primitive(),
+                f"is infinite under {P} and not under {Q}",
+            )
+        elif failure := self._samples.worse_function(finite, is_variance=True):
+            one, other = map(_decimal, failure.values)
+            function, contrast = failure.witness, f"is {one} under {P} and {other} under {Q}"
+        else:
+            return Outcome(True, f"No function has a larger variance under {P} than under {Q}.")
+        witness = integer_tuple(function if first.through is None else function[first.through])
+        quantity = "the variance" + " times the cost" * (first.cost != 1 or self.contest.second.cost != 1)
+        return Outcome(False, f"For {function_text(witness)}, {quantity} {contrast}.", witness)
+
+    def _eigenvalue(self) -> Outcome:
+        require_reversible(self.contest)
+        (P, Q), samples = self._names, (self._samples.first, self._samples.second)
+        delta, other_delta = self.deltas
+        if delta is None or other_delta is None:
+            pairs = zip(*(spectrum(_process(sample)) for sample in samples), strict=True)
+            position = next((k for k, (a, b) in enumerate(pairs) if sign_of(a - b) > 0), None)
+            holds = position is None
+        else:
+            one, other = (sample.side.chain.operator.step for sample in samples)
+            answer = OrderedRoots(one * (delta / other_delta), other).answer()
+            holds, position = answer.holds, answer.position
+        if holds:
+            return Outcome(True, f"Each eigenvalue of {P} is at most the one of {Q} that has its rank.")
+        rank = "Some eigenvalue" if position is None else f"Eigenvalue {position + 1}, from the largest,"
+        return Outcome(False, f"{rank} is larger for {P} than for {Q}.")
+
+
+def _process(sample: Sample) -> Any:
+    chain = sample.side.chain
+    if sample.delta is None:
+        return Kernel.trusted(
+            chain.laplacian, chain.labels, chain.given_weights, chain.conditions, chain.notes
+        )
+    return Discretized(chain, sample.delta)  # type: ignore[arg-type]
+
+
+def _decimal(ball: arb) -> str:
+    return "0" if ball.is_zero() else f"≈{ball.str(DIGITS, radius=False)}"
+
+
+def _generator(process: Process) -> tuple[Chain, Number | None]:
+    if isinstance(process, Discretized):
+        return process.generator, process.delta
+    kernel = as_kernel(process)
+    parts = kernel.laplacian, kernel.labels, kernel.given_weights, kernel.conditions, kernel.notes
+    return Generator.trusted(*parts), None
+
+
+@judge.register(Discretized)
+def _sampled_judge(first: Process, second: Process, cost: Any, through: Any, degree: Any) -> SampledJudge:
+    (one, delta), (other, other_delta) = _generator(first), _generator(second)
+    if degree is not None:
+        raise InvalidInput("degree applies to chains on infinite spaces. Leave it out for finite chains.")
+    return SampledJudge(Contest.of(one, other, cost, through), (delta, other_delta))

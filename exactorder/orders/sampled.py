@@ -1,0 +1,186 @@
+"""Orders between chains of which one at least is ``exp(ΔG)``, decided in balls.
+
+Balls cannot prove a tie. But a function of two matrices is one polynomial in both, so whatever their
+powers agree on, their exponentials and variance forms agree on too. Those ties are removed exactly.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import arb, arb_mat, ctx
+
+from exactorder.algebra import dense
+from exactorder.algebra.exponential import ball_matrix, exponential_balls
+from exactorder.algebra.matrix import Matrix
+from exactorder.algebra.numbers import Number
+from exactorder.algebra.questions import Semidefinite
+from exactorder.algebra.roots import precisions
+from exactorder.algebra.vector import Vector, objects
+from exactorder.algebra.witness import negative_witness
+from exactorder.errors import Undecided
+from exactorder.orders.sides import Side
+
+MOST_BITS = 2**13
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The chain ``exp(delta·G)`` for the side's generator G. Without ``delta`` it is ``I + G``."""
+
+    side: Side
+    delta: Number | None
+
+    def laplacian(self, generator: Matrix) -> np.ndarray:
+        """Return balls around ``I − P``, given the generator on some closed set of states."""
+        if self.delta is None:
+            return _array(ball_matrix((-generator).to_dense()))
+        return np.eye(generator.size, dtype=object) - _array(
+            exponential_balls(generator.to_dense(), self.delta, ctx.prec)
+        )
+
+    def centred(self, functions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the columns centred on the support, and the rows that take inner products with them."""
+        operator = self.side.chain.operator
+        columns = [operator.centre(Vector(f)) for f in functions[self.side.coordinates].T]
+        rows = [operator.gram.apply(f) / operator.mass for f in columns]
+        return np.array([f.items for f in columns]).T, np.array([f.items for f in rows])
+
+    def form(self, functions: np.ndarray, is_variance: bool) -> arb_mat:
+        """Return balls around the cost times ``v(f)``, which must be finite, or around ``<f, (P − I)f>``."""
+        operator = self.side.chain.operator
+        (right, left), laplacian = self.centred(functions), self.laplacian(operator.step)
+        if not is_variance:
+            return -ball_matrix(left) * _matrix(laplacian) * ball_matrix(right)
+        kept = operator.ungrounded
+        solved = _matrix(laplacian[np.ix_(kept, kept)]).solve(ball_matrix(right[kept]), nonstop=True)
+        variance = 2 * ball_matrix(left[:, kept]) * solved - ball_matrix(dense.product(left, right))
+        return variance * ball_matrix(objects([self.side.cost])[None])[0, 0]
+
+
+def _array(matrix: arb_mat) -> np.ndarray:
+    return objects(matrix.entries()).reshape(matrix.nrows(), matrix.ncols())
+
+
+def _matrix(array: np.ndarray) -> arb_mat:
+    return arb_mat(*array.shape, array.ravel().tolist())
+
+
+def _limited_precisions() -> Iterator[int]:
+    for bits in precisions():
+        if bits > MOST_BITS:
+            raise Undecided(
+                f"The two chains agree to {bits // 2:,} bits in some respect, and nothing proves a tie. "
+                "Try another Δ, or compare the generators."
+            )
+        yield bits
+
+
+class Failure(NamedTuple):
+    witness: Any
+    values: tuple[arb, arb]  # for the first chain and the second
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    first: Sample
+    second: Sample
+
+    def _moments(self, read: Callable[[Sample], Iterator[np.ndarray]]) -> Iterator[np.ndarray]:
+        """Yield what must vanish for a tie, where ``read`` yields a linear function of each power of G."""
+        count = self.first.side.chain.size + self.second.side.chain.size
+        for k, one, other in zip(range(count), read(self.first), read(self.second), strict=False):
+            if self.first.delta is not None and self.second.delta is not None:
+                yield one * objects([(self.first.delta / self.second.delta) ** k]) - other
+            elif k:
+                yield from (one, other)
+
+    @cached_property
+    def _tied_entries(self) -> np.ndarray:
+        def powers(sample: Sample) -> Iterator[np.ndarray]:
+            rates = sample.side.chain.step.to_dense()
+            power = dense.identity(len(rates))
+            while True:
+                yield power
+                power = rates if sample.delta is None else dense.product(power, rates)
+
+        differs = np.zeros((self.first.side.chain.size,) * 2, dtype=bool)
+        for moment in self._moments(powers):
+            differs |= moment.astype(bool)
+            if differs.all():
+                break
+        return ~differs
+
+    def smaller_entry(self, rows: np.ndarray) -> Failure | None:
+        """Return a place off the diagonal, in these rows, where the first chain has the smaller entry."""
+        size = self.first.side.chain.size
+        places = [(i, j) for i in rows.tolist() for j in range(size) if i != j]
+        for bits in _limited_precisions():
+            with ctx.workprec(bits):
+                one, other = (-s.laplacian(s.side.chain.step) for s in (self.first, self.second))
+            for place in places:
+                if one[place] < other[place]:
+                    return Failure(place, (one[place], other[place]))
+            places = [p for p in places if not one[p] > other[p] and not self._tied_entries[p]]
+            if not places:
+                break
+        return None
+
+    def _untied(self, functions: np.ndarray) -> np.ndarray:
+        """Return columns that, with those on which the two forms tie, span them all."""
+
+        def forms(sample: Sample) -> Iterator[np.ndarray]:
+            right, left = sample.centred(functions)
+            rates, left = sample.side.chain.operator.step.to_dense(), left * objects([sample.side.cost])
+            while True:
+                form = dense.product(left, right)
+                yield form + form.T
+                right = dense.product(rates, right)
+
+        tied = dense.identity(functions.shape[1])
+        for moment in self._moments(forms):
+            tied = dense.product(tied, dense.null_space(dense.product(moment, tied)).basis)
+            if not tied.shape[1]:
+                return functions
+        return functions[:, dense.null_space(tied.T).free]
+
+    def worse_function(self, functions: np.ndarray, is_variance: bool) -> Failure | None:
+        """Return integer values of a function in the span of the columns, whose form is larger for the first chain."""
+        if functions.shape[1]:
+            right, left = self.first.centred(functions)
+            constants = dense.null_space(dense.product(left, right)).free
+            functions = np.delete(functions, constants, axis=1)
+        for attempt, bits in enumerate(_limited_precisions()):
+            if attempt == 1:
+                functions = self._untied(functions)
+            if not functions.shape[1]:
+                break
+            with ctx.workprec(bits):
+                bounds = _bounds(
+                    self.second.form(functions, is_variance) - self.first.form(functions, is_variance)
+                )
+                if bounds and (vector := Semidefinite(bounds[1]).answer().vector) is not None:
+                    weights = negative_witness(bounds[1], vector).items[:, None]
+                    function = Vector(dense.product(functions, weights)[:, 0]).primitive()
+                    one, other = (
+                        s.form(function.items[:, None], is_variance) for s in (self.first, self.second)
+                    )
+                    return Failure(function, (one[0, 0], other[0, 0]))
+            if bounds and Semidefinite(bounds[0]).answer().holds:
+                break
+        return None
+
+
+def _bounds(form: arb_mat) -> tuple[Matrix, Matrix] | None:
+    """Return rational matrices below and above the symmetric part of every matrix in the balls."""
+    balls = _array(form + form.transpose())
+    if not all(ball.is_finite() for ball in balls.flat):
+        return None
+    centres = objects(ball.mid().fmpq() for ball in balls.flat).reshape(balls.shape)
+    radii = objects(ball.rad().fmpq() for ball in balls.flat).reshape(balls.shape)
+    centre, margin = Matrix.of_dense(centres), Matrix.of_diagonal(Vector(radii.sum(axis=1)))
+    return centre - margin, centre + margin

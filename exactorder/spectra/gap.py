@@ -1,0 +1,105 @@
+"""The spectral gap, and the largest modulus below the unit eigenvalue."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+from flint import arb, ctx, fmpq
+
+from exactorder.algebra.eigenvalues import Formula, Real, Root, largest, modulus, real_part
+from exactorder.algebra.nonreal import Part
+from exactorder.algebra.numbers import known_sign, to_sympy
+from exactorder.algebra.roots import RealRoot
+from exactorder.chains.build import as_process
+from exactorder.chains.discretized import Discretized
+from exactorder.chains.operator import Process
+from exactorder.spectra.roots import operator_eigenvalues, repeated
+from exactorder.spectra.sampled import may_be_nonreal, sampled, sampled_eigenvalues
+from exactorder.spectra.sequence import cell_of, written
+from exactorder.spectra.spectrum import operator_of
+
+
+def spectral_gap(chain: Any, absolute: bool = False, degree: int | None = None) -> sympy.Expr:
+    """Return ``1 − max Re λ``, or ``1 − max |λ|`` if ``absolute``, once one unit eigenvalue is removed.
+
+    For a generator both are ``−max Re λ``. On a single state the gap is 1, or ``oo`` for a generator.
+
+    >>> P = [["1/4", "3/4"], ["1/2", "1/2"]]
+    >>> spectral_gap(P), spectral_gap(P, absolute=True)
+    (5/4, 3/4)
+    """
+    return written(gap(chain, absolute, degree))
+
+
+def gap(chain: Any, absolute: bool = False, degree: int | None = None) -> Any:
+    """Return the spectral gap as a cell, which prints without building a ``CRootOf``."""
+    process = as_process(chain)
+    if isinstance(process, Discretized) and degree is None:
+        return cell_of(_sampled_gap(process, absolute))
+    top, unit = _second(process, absolute and process.discrete, degree), int(process.discrete)
+    if isinstance(top, RealRoot):
+        return cell_of(top.affine(fmpq(-1), fmpq(unit)))
+    return _Gap(top, unit) if isinstance(top, Part) else cell_of(unit - written(top))
+
+
+def second_modulus(chain: Any) -> sympy.Expr:
+    """Return the largest ``|λ|`` of a kernel once one unit eigenvalue is removed, or 0 on a single state."""
+    process = as_process(chain)
+    if isinstance(process, Discretized):
+        return 1 - _sampled_gap(process, absolute=True)
+    return written(_second(process, absolute=True, degree=None))
+
+
+@dataclass(frozen=True)
+class _Gap:
+    part: Part
+    unit: int
+
+    def ball(self, bits: int) -> arb:
+        with ctx.workprec(bits):
+            return self.unit - self.part.ball(bits)
+
+    def to_sympy(self) -> sympy.Expr:
+        if self.part.is_small:
+            return self.part.to_root().affine(fmpq(-1), fmpq(self.unit)).to_sympy()
+        return self.unit - self.part.to_sympy()
+
+
+def _second(process: Process, absolute: bool, degree: int | None) -> Real | sympy.Expr:
+    """Return the largest modulus or real part after the unit eigenvalue."""
+    operator, unit = operator_of(process, degree), RealRoot.of(int(process.discrete))
+    if len(operator.classes) > 1:
+        return unit
+    roots = repeated(operator_eigenvalues(process, operator))
+    roots.remove(unit)
+    if not roots:
+        return RealRoot.of(0) if process.discrete else -sympy.oo
+    if any(isinstance(root, Formula) and not root.is_constant for root in roots):
+        return sympy.Max(*(x for root in roots for x in _candidates(root, absolute, operator.is_reversible)))
+    if not absolute:
+        return real_part(roots[0])
+    return largest(map(modulus, [roots[0], roots[-1]] if operator.is_reversible else roots))
+
+
+def _candidates(root: Root, absolute: bool, is_real: bool) -> Sequence[sympy.Expr]:
+    """Return formulas whose maximum is the larger modulus or real part of a root and its partner."""
+    if not isinstance(root, Formula) or root.is_constant:
+        return [(modulus if absolute else real_part)(root).to_sympy()]
+    centre, square = to_sympy(root.centre), to_sympy(root.square)
+    fixed = 1 if is_real or not root.side else known_sign(root.square)
+    spread = sympy.sqrt({1: square, -1: 0}[fixed] if fixed else sympy.Max(0, square))
+    if not absolute:
+        return [centre + spread]
+    product = to_sympy(root.centre**2 - root.square)
+    return [sympy.Abs(centre) + spread, *([sympy.sqrt(sympy.Abs(product))] if fixed < 1 else [])]
+
+
+def _sampled_gap(chain: Discretized, absolute: bool) -> sympy.Expr:
+    rest = [] if absolute or chain.generator.operator.is_reversible else sampled_eigenvalues(chain)[1:]
+    if not any(may_be_nonreal(root) for root, _ in rest):
+        return 1 - sampled(-spectral_gap(chain.generator), chain.delta)
+    if not chain.parameters:
+        value = rest[0][1]
+        return 1 - sympy.re(value, evaluate=not value.has(sympy.CRootOf))
+    return 1 - sympy.Max(*(sympy.re(value, evaluate=False) for _, value in rest), evaluate=False)

@@ -1,0 +1,35 @@
+"""The eigenvalues of a chain, as exact roots."""
+
+from collections.abc import Sequence
+
+from exactorder.algebra.eigenvalues import Eigenvalue, Root, eigenvalues
+from exactorder.algebra.enclosures import guesses
+from exactorder.algebra.numbers import Number, is_constant
+from exactorder.algebra.pencils import characteristic_polynomial
+from exactorder.algebra.regions.axes import Point
+from exactorder.algebra.regions.conditions import FALSE, NULL, Sign, any_of
+from exactorder.algebra.regions.domain import EVERYWHERE, Domain
+from exactorder.algebra.regions.families import Meets
+from exactorder.chains.operator import Operator, Process
+
+
+def generic_point(domain: Domain, numbers: Sequence[Number]) -> Point:
+    """Return an admissible point, if possible one at which none of the numbers vanishes."""
+    varying = [x for x in dict.fromkeys(numbers) if not is_constant(x)]
+    if not varying:
+        return {}
+    domain = domain.covering(varying)
+    point = domain.counterexample(Meets(any_of(Sign(x, NULL) for x in varying)))
+    return point or domain.counterexample(Meets(FALSE)) or {}
+
+
+def operator_eigenvalues(process: Process, operator: Operator) -> list[Eigenvalue]:
+    """Return the distinct eigenvalues, descending. Formulas are in their order at one generic point."""
+    step = operator.step
+    poly = characteristic_polynomial(step.to_dense())
+    point = generic_point(getattr(process, "domain", EVERYWHERE), step.irrational())
+    return eigenvalues(poly, guesses(step) if operator.is_reversible else None, point)
+
+
+def repeated(found: Sequence[Eigenvalue]) -> list[Root]:
+    return [value for value, multiplicity, _ in found for _ in range(multiplicity)]

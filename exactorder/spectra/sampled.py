@@ -1,0 +1,45 @@
+"""The eigenvalues ``exp(Δλ)`` of a discretised generator."""
+
+from functools import cmp_to_key
+
+import sympy
+
+from exactorder.algebra.eigenvalues import Formula, Root
+from exactorder.algebra.evaluate import accurate_ball
+from exactorder.algebra.nonreal import NonrealRoot
+from exactorder.algebra.numbers import Number, to_sympy
+from exactorder.chains.discretized import Discretized
+from exactorder.spectra.roots import operator_eigenvalues, repeated
+
+
+def sampled(rate: sympy.Expr, delta: Number) -> sympy.Expr:
+    """Return ``exp(Δ·rate)``. SymPy would isolate a ``CRootOf`` in search of a simpler form."""
+    return sympy.exp(to_sympy(delta) * rate, evaluate=not rate.has(sympy.CRootOf))
+
+
+def may_be_nonreal(root: Root) -> bool:
+    if isinstance(root, Formula):
+        return root.is_nonreal if root.is_constant else bool(root.side)
+    return isinstance(root, NonrealRoot)
+
+
+def sampled_eigenvalues(chain: Discretized) -> list[tuple[Root, sympy.Expr]]:
+    """Return each λ with ``exp(Δλ)``, descending. With parameters, the order is that of small Δ."""
+    roots = repeated(operator_eigenvalues(chain.generator, chain.generator.operator))
+    pairs = [(root, sampled(root.to_sympy(), chain.delta)) for root in roots]
+    if chain.parameters or not any(map(may_be_nonreal, roots)):
+        return pairs
+    return sorted(pairs, key=cmp_to_key(_compare), reverse=True)
+
+
+def _compare(first: tuple[Root, sympy.Expr], second: tuple[Root, sympy.Expr]) -> int:
+    (z, x), (w, y) = first, second
+    are_conjugate = may_be_nonreal(z) and z.conjugate() == w  # type: ignore[union-attr]
+    if not are_conjugate and (order := sign_of(sympy.re(x - y, evaluate=False) if x != y else x - y)):
+        return order
+    return sign_of(sympy.im(x - y, evaluate=False) if x != y else x - y)
+
+
+def sign_of(constant: sympy.Expr) -> int:
+    value = accurate_ball(constant, 8).real
+    return (value > 0) - (value < 0)

@@ -1,0 +1,78 @@
+"""Tuples of exact numbers whose SymPy forms are built only when they are read."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+from flint import acb, arb
+
+from exactorder.algebra.evaluate import accurate_ball
+from exactorder.algebra.numbers import to_sympy
+from exactorder.algebra.roots import RealRoot
+from exactorder.render.numbers import short_text
+from exactorder.render.report import Displayed
+
+_MOST_PRINTED = 24
+
+
+@dataclass(frozen=True)
+class Constant:
+    """A SymPy constant that prints from rigorous balls, as SymPy is slow to evaluate a ``CRootOf``."""
+
+    expr: sympy.Expr
+
+    def ball(self, bits: int) -> acb | arb:
+        return accurate_ball(self.expr, bits)
+
+    def to_sympy(self) -> sympy.Expr:
+        return self.expr
+
+
+def cell_of(value: Any) -> Any:
+    """Return a root, a formula or a SymPy number in the form that prints best."""
+    if isinstance(value, RealRoot):
+        return to_sympy(value.low) if value.is_rational else value
+    if hasattr(value, "ball") and getattr(value, "degree", None) != 2:
+        return value
+    expr = written(value)
+    return Constant(expr) if expr.has(sympy.CRootOf) and not expr.free_symbols else expr
+
+
+def written(cell: Any) -> Any:
+    """Return the SymPy form of a cell, or of each in a tuple."""
+    if isinstance(cell, tuple):
+        return tuple(map(written, cell))
+    return cell if isinstance(cell, sympy.Basic) else cell.to_sympy()
+
+
+class ExactSequence(Displayed, Sequence):
+    """Reads, compares, hashes and prints as a tuple of SymPy numbers. A long number prints as a decimal."""
+
+    def __init__(self, cells: Iterable[Any]) -> None:
+        self._cells = tuple(cells)
+
+    @property
+    def cells(self) -> tuple[Any, ...]:
+        """The items in the form that ``render`` and ``evaluate`` take."""
+        return self._cells
+
+    def __len__(self) -> int:
+        return len(self._cells)
+
+    def __getitem__(self, index: Any) -> Any:
+        return written(self._cells[index])
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, tuple | list | ExactSequence):
+            return NotImplemented
+        return len(self) == len(other) and tuple(self) == tuple(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+    def __str__(self) -> str:
+        if len(self) <= _MOST_PRINTED:
+            return f"({', '.join(map(short_text, self._cells))}{',' * (len(self) == 1)})"
+        head, tail = (", ".join(map(short_text, part)) for part in (self._cells[:8], self._cells[-2:]))
+        return f"({head}, … {len(self) - 10:,} more, {tail})"

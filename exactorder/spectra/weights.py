@@ -1,0 +1,97 @@
+"""How the variance of a function is spread over the eigenvalues of a reversible chain."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+from flint import arb, arb_poly, ctx
+
+from exactorder.algebra.eigenvalues import Formula, Root
+from exactorder.algebra.numbers import exact, to_sympy
+from exactorder.algebra.polynomials import Polynomial
+from exactorder.algebra.resolvent import Pole, Resolvent, moments
+from exactorder.algebra.roots import RealRoot, precisions
+from exactorder.chains.build import as_process
+from exactorder.chains.discretized import Discretized
+from exactorder.errors import NotApplicable
+from exactorder.render.report import Report
+from exactorder.spectra.roots import operator_eigenvalues
+from exactorder.spectra.sampled import sampled
+from exactorder.spectra.sequence import ExactSequence, cell_of, written
+
+
+class Weights(ExactSequence):
+    """Pairs of an eigenvalue and a weight."""
+
+    def report(self) -> Report:
+        return Report("Spectral weights", ["eigenvalue", "weight"], self.cells)
+
+
+def spectral_weights(chain: Any, f: Any) -> Weights:
+    """Return each distinct eigenvalue λ, descending, with the squared norm of centred f's projection on it.
+
+    The weights are the residues of ``<f, (z − P)⁻¹f>``. They sum to the variance of f, and
+    ``v(f) = Σ w·(1 + λ)/(1 − λ)``, or ``Σ −2w/λ`` for a generator (Mira and Leisen, Theorems 14 and 15).
+
+    >>> spectral_weights([["3/4", "1/4"], ["1/4", "3/4"]], [1, 0])
+    ((1, 0), (1/2, 1/4))
+    """
+    process = as_process(chain)
+    if isinstance(process, Discretized):
+        rates = spectral_weights(process.generator, f).cells
+        return Weights((cell_of(sampled(written(rate), process.delta)), weight) for rate, weight in rates)
+    operator, (values,) = process.represent([f])
+    if not operator.is_reversible:
+        raise NotApplicable(
+            "Spectral weights need a reversible chain, whose eigenspaces are orthogonal. "
+            "asymptotic_variance and autocovariance work for any chain."
+        )
+    found = operator_eigenvalues(process, operator)
+    factors = list(dict.fromkeys(each.factor for each in found))
+    resolvent, centred = Resolvent([(factor, 1) for factor in factors]), operator.centre(values)
+    weighted = operator.gram.apply(centred) / operator.mass
+    poles = resolvent.poles(moments(operator.step.to_dense(), weighted, centred, resolvent.degree))
+    by_factor = dict(zip(factors, poles, strict=True))
+    return Weights((cell_of(root), _weight(root, by_factor[factor])) for root, _, factor in found)
+
+
+def _weight(root: Root, pole: Pole) -> Any:
+    factor, (numerator,), denominator = pole
+    ratio = numerator[denominator.degree] / denominator[denominator.degree]
+    if not numerator - denominator * ratio:
+        return cell_of(to_sympy(ratio))
+    if factor.degree == 2 and factor.is_rational:
+        return to_sympy(numerator(exact(root)))
+    if isinstance(root, Formula):
+        return (
+            to_sympy(numerator(root.centre))
+            + to_sympy(numerator[1]) * Formula(0 * ratio, root.square, root.side).to_sympy()
+        )
+    assert isinstance(root, RealRoot)
+    weight = _Quotient(root, numerator, denominator)
+    return weight if factor.is_rational and numerator.is_rational else cell_of(weight.to_sympy())
+
+
+@dataclass(frozen=True)
+class _Quotient:
+    """``numerator(root)/denominator(root)``."""
+
+    root: RealRoot
+    numerator: Polynomial
+    denominator: Polynomial
+
+    def ball(self, bits: int) -> arb:
+        for working in precisions(bits):
+            with ctx.workprec(working):
+                root = self.root.ball(working)
+                top, bottom = (
+                    arb_poly(list(p.coefficients))(root) for p in (self.numerator, self.denominator)
+                )
+                value = top / bottom
+            if value.is_finite() and value.rel_accuracy_bits() >= bits:
+                break
+        return value
+
+    def to_sympy(self) -> sympy.Expr:
+        root = self.root.to_sympy()
+        return self.numerator.to_sympy(root) / self.denominator.to_sympy(root)
