@@ -1,0 +1,187 @@
+"""The maximal correlation ϱ: the norm of ``K − 1π`` as an operator on L²(π)."""
+
+from dataclasses import dataclass
+from math import isqrt
+
+import numpy as np
+import sympy
+from flint import arb, arb_mat, ctx, fmpz_poly
+
+from exactorder.algebra import dense
+from exactorder.algebra.eigenvalues import HALF, Formula, eigenvalues
+from exactorder.algebra.evaluate import accurate_ball, to_mpmath
+from exactorder.algebra.matrix import Matrix
+from exactorder.algebra.numbers import absolute, exact, is_algebraic, power, to_sympy
+from exactorder.algebra.pencils import characteristic_polynomial, pencil_polynomial
+from exactorder.algebra.polynomials import Polynomial
+from exactorder.algebra.roots import RealRoot, locate
+from exactorder.algebra.vector import ONE, ZERO, Vector, objects
+from exactorder.deadline import checkpoint
+from exactorder.mixing.arithmetic import Value, ball_of, written
+from exactorder.mixing.combinations import Combination
+from exactorder.mixing.joint import ExponentialJoint, Joint
+
+MOST_FACTORED_STATES = 8  # with parameters or transcendental entries
+
+
+def maximal_correlation(joint: Joint) -> Value:
+    """Return ϱ, as a root if it is algebraic, else in radicals if they serve, else as a ``MaximalCorrelation``."""
+    law, arithmetic = joint.law, joint.arithmetic
+    if isinstance(joint, ExponentialJoint) and (closed := _of_normal_generator(joint)) is not None:
+        return closed
+    if not any(joint.deviation.flat):
+        return ZERO
+    if len(law) == 2:
+        return arithmetic.norm([joint.deviation[0, 0] * joint.unit / law[1]])
+    entries = [*joint.conditional.flat, *law]
+    if not any(isinstance(x, Combination) for x in entries):
+        if all(map(is_algebraic, entries)):
+            return _algebraic(joint)
+        if len(law) <= MOST_FACTORED_STATES and (radical := _in_radicals(joint)) is not None:
+            return radical
+    return MaximalCorrelation(*map(written, (joint.conditional * law.items[:, None]).flat))
+
+
+def _polynomial(joint: Joint) -> tuple[Polynomial, bool]:
+    """Return the polynomial of K on mean-zero functions if K is self-adjoint, else of ``K*K``, and which it is."""
+    conditional, weights = joint.conditional, joint.weights * ONE
+    flows = conditional * weights[:, None]
+    if is_self_adjoint := np.array_equal(flows, flows.T):
+        poly = characteristic_polynomial(conditional)
+    else:
+        gram = Matrix.of_diagonal(Vector(weights)).to_dense()
+        poly = pencil_polynomial(dense.product(conditional.T, flows), gram)
+    return poly // Polynomial([-1, 1]), is_self_adjoint
+
+
+def _algebraic(joint: Joint) -> RealRoot:
+    poly, is_self_adjoint = _polynomial(joint)
+    norm = poly.norm()
+    return locate(
+        norm * norm(fmpz_poly([0, -1])) if is_self_adjoint else norm.inflate(2), Correlation(joint).ball
+    )
+
+
+def _in_radicals(joint: Joint) -> Value | None:
+    poly, is_self_adjoint = _polynomial(joint)
+    if (roots := _top_roots(poly)) is None:
+        return None
+    if is_self_adjoint:
+        sizes = [absolute(root.centre) + power(root.square, HALF) for root in roots]
+    else:
+        sizes = [power(root.to_number(), HALF) for root in roots]
+    return joint.arithmetic.largest(map(joint.arithmetic.lift, sizes))
+
+
+def _top_roots(poly: Polynomial) -> list[Formula] | None:
+    """Return the larger root of each factor of a real-rooted polynomial, unless one has a degree above 2."""
+    factors = [factor for factor, _ in poly.factors()]
+    if any(factor.degree > 2 for factor in factors):
+        return None
+    return [Formula(-f[0]) if f.degree == 1 else Formula(-f[1] / 2, f[1] ** 2 / 4 - f[0], 1) for f in factors]
+
+
+def _of_normal_generator(joint: ExponentialJoint) -> sympy.Expr | None:
+    """If G commutes with its adjoint, ``ϱ = exp(tλ)`` for the second eigenvalue λ of their mean."""
+    generator, law = joint.generator, joint.law
+    if joint.view or len(law) == 1:
+        return None
+    adjoint = generator.scale_rows(law).T.scale_rows(Vector.full(len(law), ONE) / law)
+    if adjoint != generator and adjoint @ generator != generator @ adjoint:
+        return None
+    poly = characteristic_polynomial(((generator + adjoint) * HALF).to_dense()) // Polynomial([0, 1])
+    if all(map(is_algebraic, poly.coefficients)):
+        second = eigenvalues(poly, hints=())[0].value.to_sympy()
+    elif roots := _top_roots(poly):
+        second = sympy.Max(*(root.to_sympy() for root in roots), evaluate=False)
+    else:
+        return None
+    return sympy.exp(to_sympy(joint.time) * second)
+
+
+@dataclass(frozen=True)
+class Correlation:
+    """ϱ of a law without parameters. Its digits cost far less than its exact form."""
+
+    joint: Joint
+
+    def ball(self, bits: int) -> arb:
+        joint = self.joint
+        with ctx.workprec(bits + 32):
+            deviation = objects(ball_of(x, ctx.prec) for x in joint.deviation.flat).reshape(
+                len(joint.law), -1
+            )
+            return _operator_norm(deviation, [ball_of(x, ctx.prec) for x in joint.law]) * joint.unit
+
+    def to_sympy(self) -> sympy.Expr:
+        return written(maximal_correlation(self.joint))
+
+
+class MaximalCorrelation(sympy.Function):
+    """ϱ of the joint law whose rows, laid end to end, are the arguments. Its two margins are equal.
+
+    It stands for ϱ where there is no formula in radicals. It evaluates to any number of digits, and
+    becomes an algebraic number when its arguments become rational.
+
+    >>> p = sympy.Symbol("p")
+    >>> MaximalCorrelation(p / 2, (1 - p) / 2, (1 - p) / 2, p / 2).subs(p, sympy.Rational(1, 8))
+    3/4
+    """
+
+    is_real = is_nonnegative = True
+
+    @classmethod
+    def eval(cls, *entries: sympy.Expr) -> sympy.Expr | None:
+        if not all(x.is_Rational for x in entries):
+            return None
+        flows, law = _with_margin(objects(map(exact, entries)))
+        return written(maximal_correlation(Joint.of(flows / law[:, None], Vector(law))))
+
+    def enclose(self, entries: list[arb]) -> arb:
+        flows, law = _with_margin(objects(entries))
+        return _operator_norm(flows / law[:, None] - law, list(law))
+
+    def _eval_evalf(self, prec: int) -> sympy.Expr | None:
+        if self.free_symbols:
+            return None
+        return sympy.Expr._from_mpmath(to_mpmath(accurate_ball(self, prec + 8), prec), prec)
+
+
+def _with_margin(entries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the square table without its states of no mass, and its row sums."""
+    flows = entries.reshape(isqrt(len(entries)), -1)
+    law = flows.sum(axis=1)
+    kept = np.flatnonzero([not mass == 0 for mass in law])  # noqa: SIM201 (a ball can be neither == nor != 0)
+    return flows[np.ix_(kept, kept)], law[kept]
+
+
+def _operator_norm(matrix: np.ndarray, law: list[arb]) -> arb:
+    roots = objects(mass.sqrt() for mass in law)
+    return _spectral_norm(arb_mat((matrix * roots[:, None] / roots).tolist()))
+
+
+def _spectral_norm(matrix: arb_mat) -> arb:
+    """Enclose the top singular value by ``‖A‖² = ‖AᵀA‖`` and ``‖AᵀA‖_F/‖A‖_F ≤ ‖A‖ ≤ ‖A‖_F``.
+
+    Each squaring narrows these bounds. It starts from midpoints, and the radii are added back afterwards.
+    """
+    slacks = []
+    for squarings in range(ctx.prec):
+        checkpoint()
+        middle = matrix.mid()
+        slacks.append(arb(0, _frobenius(matrix - middle).upper()))
+        matrix = middle.transpose() * middle
+        norm = _frobenius(middle)
+        if not norm > 0:
+            break
+        norm = norm.union(_frobenius(matrix) / norm)
+        if norm.rel_accuracy_bits() + squarings > ctx.prec - 24:
+            break
+    for slack in slacks[:0:-1]:
+        norm = (norm + slack).nonnegative_part().sqrt()
+    return norm + slacks[0]
+
+
+def _frobenius(matrix: arb_mat) -> arb:
+    row = arb_mat(1, matrix.nrows() * matrix.ncols(), matrix.entries())
+    return (row * row.transpose())[0, 0].nonnegative_part().sqrt()

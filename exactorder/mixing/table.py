@@ -1,0 +1,168 @@
+"""The five coefficients at several lags, as a table, as data and as a figure."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import sympy
+
+from exactorder.algebra.evaluate import evaluate
+from exactorder.algebra.numbers import exact, to_sympy
+from exactorder.algebra.roots import RealRoot
+from exactorder.chains.build import as_process
+from exactorder.errors import InvalidInput, Undecided
+from exactorder.mixing.arithmetic import Value, written
+from exactorder.mixing.coefficients import UndecidedBetween, alpha_of, beta_of, phi_of, psi_of
+from exactorder.mixing.correlation import Correlation, maximal_correlation
+from exactorder.mixing.duality import Observed
+from exactorder.mixing.joint import Joint, RationalJoint, joint_law
+from exactorder.render.decimals import decimal_text, rounded
+from exactorder.render.numbers import full_text, short_text
+from exactorder.render.plots import line_plot
+from exactorder.render.progress import progress
+from exactorder.render.report import Displayed, Report
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+LETTERS = {"alpha": "α", "beta": "β", "phi": "φ", "psi": "ψ", "rho": "ϱ"}
+MOST_EXACT_RHO_STATES = 20  # past this a table shows the digits of ϱ, and spares its polynomial
+
+
+class Unknown(NamedTuple):
+    """A cell that is undecided."""
+
+    reason: str
+    lower: sympy.Expr | None = None
+    upper: sympy.Expr | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Decay(Displayed):
+    """One row of α, β, φ, ψ and ϱ for each of ``lags``."""
+
+    lags: tuple[sympy.Expr, ...]
+    rows: tuple[tuple[Any, ...], ...]
+    notes: tuple[str, ...]
+
+    def _unknown(self) -> Iterator[tuple[sympy.Expr, str, Unknown]]:
+        for lag, row in zip(self.lags, self.rows, strict=True):
+            yield from (
+                (lag, name, x) for name, x in zip(LETTERS, row, strict=True) if isinstance(x, Unknown)
+            )
+
+    def report(self) -> Report:
+        rows = [[lag, *map(_shown, row)] for lag, row in zip(self.lags, self.rows, strict=True)]
+        reasons = dict.fromkeys(f"Undecided: {cell.reason}" for _, _, cell in self._unknown())
+        return Report("Mixing coefficients", ["lag", *LETTERS.values()], rows, [*reasons, *self.notes])
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return the table as data for JSON. An undecided cell is ``None``, and is listed with its bounds."""
+        return {
+            "coefficients": [
+                {"lag": _lag_data(lag), **dict(zip(LETTERS, map(_data, row), strict=True))}
+                for lag, row in zip(self.lags, self.rows, strict=True)
+            ],
+            "undecided": [
+                {
+                    "lag": _lag_data(lag),
+                    "coefficient": name,
+                    "lower": _data(cell.lower),
+                    "upper": _data(cell.upper),
+                    "reason": cell.reason,
+                }
+                for lag, name, cell in self._unknown()
+            ],
+            "notes": list(self.notes),
+        }
+
+    def plot(self) -> Figure:
+        """Draw each coefficient against the lag, on a logarithmic scale. An undecided one shows as its bounds."""
+        lags = [int(lag) if lag.is_Integer else _double(lag) for lag in self.lags]
+        order = sorted(range(len(lags)), key=lags.__getitem__)
+        series = {}
+        for letter, cells in zip(LETTERS.values(), zip(*self.rows, strict=True), strict=True):
+            curves = {letter: cells}
+            if any(isinstance(x, Unknown) and x.lower is not None for x in cells):
+                sides = ("lower", "upper")
+                curves = {
+                    f"{letter}, {side} bound": tuple(getattr(x, side, x) for x in cells) for side in sides
+                }
+            for name, curve in curves.items():
+                series[name] = [lags[k] for k in order], [_double(curve[k]) for k in order]
+        return line_plot("lag", "coefficient", series, title="Mixing coefficients", log_y=True)
+
+
+def decay(chain: Any, lags: Iterable[Any] = (1, 2, 5, 10)) -> Decay:
+    """Return the table of the five coefficients at each lag. A cell that is undecided says so, and spoils no other.
+
+    >>> decay([["3/4", "1/4"], ["1/4", "3/4"]], [1, 2])
+    Mixing coefficients
+    lag  α     β    φ    ψ    ϱ
+    ---  ----  ---  ---  ---  ---
+    1    1/8   1/4  1/4  1/2  1/2
+    2    1/16  1/8  1/8  1/4  1/4
+    """
+    process = chain if isinstance(chain, Observed) else as_process(chain)
+    if isinstance(lags, str) or not isinstance(lags, Iterable) or not (lags := list(lags)):
+        raise InvalidInput("lags must be a list of one or more lags, such as [1, 2, 5].")
+    rows = []
+    for lag in progress(lags, len(lags), "lags"):
+        joint = cache(partial(joint_law, process, lag))
+        rows.append(tuple(_cell(of, joint) for of in (alpha_of, beta_of, phi_of, psi_of, _correlation)))
+    return Decay(tuple(to_sympy(exact(lag)) for lag in lags), tuple(rows), getattr(process, "notes", ()))
+
+
+def _correlation(joint: Joint) -> Value:
+    is_long = isinstance(joint, RationalJoint) and len(joint.law) > MOST_EXACT_RHO_STATES
+    return _Digits.of(joint) if is_long and any(joint.deviation.flat) else maximal_correlation(joint)
+
+
+def _cell(coefficient: Callable[[Joint], Value], joint: Callable[[], Joint]) -> Any:
+    try:
+        value = coefficient(joint())
+        return value if isinstance(value, RealRoot | _Digits) else written(value)
+    except UndecidedBetween as error:
+        return Unknown(
+            f"α is enumerated for up to {error.limit}. Its bounds are proved.", error.lower, error.upper
+        )
+    except Undecided as error:
+        return Unknown(str(error))
+
+
+class _Digits(NamedTuple):
+    """A number that is kept only as a correctly rounded decimal."""
+
+    text: str
+
+    @classmethod
+    def of(cls, joint: Joint) -> Value:
+        decimal = rounded(Correlation(joint), 10)
+        return maximal_correlation(joint) if decimal is None else cls(decimal_text(decimal))
+
+
+def _shown(cell: Any) -> Any:
+    if isinstance(cell, Unknown):
+        bounds = "" if cell.lower is None else f", in [{short_text(cell.lower)}, {short_text(cell.upper)}]"
+        return f"UNDECIDED{bounds}"
+    return f"≈{cell.text}" if isinstance(cell, _Digits) else cell
+
+
+def _data(cell: Any) -> str | None:
+    return None if cell is None or isinstance(cell, Unknown) else full_text(_shown(cell))
+
+
+def _lag_data(lag: sympy.Expr) -> int | str:
+    return int(lag) if lag.is_Integer and lag < 2**53 else full_text(lag)
+
+
+def _double(cell: Any) -> float:
+    if cell is None or isinstance(cell, Unknown):
+        return math.nan
+    if isinstance(cell, _Digits):
+        return float(cell.text)
+    return float(cell.ball(53) if isinstance(cell, RealRoot) else evaluate(cell))
