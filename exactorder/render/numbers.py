@@ -122,6 +122,8 @@ def _expression(value: Any) -> Any:
         return sympy.Integer(int(value))
     if isinstance(value, Fraction | fmpq):
         return sympy.Rational.from_coprime_ints(int(value.numerator), int(value.denominator))
+    if hasattr(value, "as_expr") and not isinstance(value, sympy.Basic | sympy.MatrixBase):
+        return value.as_expr()
     if isinstance(value, sympy.MatrixBase):
         return value.tolist()
     return tuple(value) if isinstance(value, sympy.Tuple) else value
