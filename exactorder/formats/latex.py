@@ -75,7 +75,7 @@ def _parts(text: str) -> tuple[str, str, str, bool]:
         inside, end, after = rest.partition(rf"\end{{{opening['plain'] or opening['table']}}}")
         if end:
             return "" if opening["table"] == "tabular" else before, inside, after, bool(opening["plain"])
-    raise InvalidInput(f"the matrix is never closed. Is the text cut short?")
+    raise InvalidInput("the matrix is never closed. Is the text cut short?")
 
 
 def _factor(before: str) -> str:

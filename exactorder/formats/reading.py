@@ -41,8 +41,8 @@ def read(
     >>> read(io.StringIO(",wet,dry\\nwet,1/4,3/4\\ndry,50%,50%")).pi
     (2/5, 3/5)
     """
-    name = name_of(path_or_file)
-    return _chain(lambda: _table(content_of(path_or_file)), name, kind, pi, where, rounded)
+    name = _name(path_or_file)
+    return _chain(lambda: _table(_content(path_or_file)), name, kind, pi, where, rounded)
 
 
 def parse(
@@ -62,19 +62,19 @@ def parse(
     return _chain(lambda: _table(text), None, kind, pi, where, rounded)
 
 
-def name_of(source: Source) -> str | None:
+def _name(source: Source) -> str | None:
     """Return what to call a path or an open file in a message."""
     name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
     return printable(os.fsdecode(name))[-200:] if isinstance(name, str | os.PathLike) else None
 
 
-def content_of(source: Source) -> str | bytes:
+def _content(source: Source) -> str | bytes:
     """Return all that a path or an open file holds, up to the limit on size."""
     try:
         if isinstance(source, str | os.PathLike):
             with open(source, "rb") as file:
                 too_large = os.fstat(file.fileno()).st_size > MAX_FILE_BYTES
-                content = None if too_large else content_of(file)
+                content = None if too_large else _content(file)
         elif hasattr(source, "read"):
             content = _read_within_limit(source)
         else:

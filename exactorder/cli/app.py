@@ -1,0 +1,51 @@
+"""The program: its commands, and one line and one exit status for anything that goes wrong."""
+
+from collections.abc import Sequence
+
+import click
+
+from exactorder.cli.check import check
+from exactorder.cli.compare import compare
+from exactorder.cli.inspect import inspect
+from exactorder.cli.mixing import mixing
+from exactorder.cli.output import BAD_INPUT, FAILS, INTERRUPTED, UNDECIDED, complain
+from exactorder.cli.variance import variance
+from exactorder.errors import InvalidCertificate, InvalidInput, Undecided
+
+
+@click.group(
+    commands=[compare, variance, inspect, mixing, check],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Exit status: 0 answered; 1 the required order fails, or the certificate is bad; 2 bad input; "
+    "3 undecided.",
+)
+@click.version_option(package_name="exactorder")
+def program() -> None:
+    """Exact verdicts, witnesses and certificates for orderings of Markov chains.
+
+    A chain is a file with a transition matrix or a generator: CSV, JSON, .xlsx, .npy, MatrixMarket,
+    LaTeX, or as R, NumPy, MATLAB and Mathematica print it. The file - is standard input.
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    try:
+        return program.main(arguments, "exactorder", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return BAD_INPUT
+    except click.ClickException as error:
+        return complain(" ".join(error.format_message().split()) + " See --help.", BAD_INPUT)
+    except (click.Abort, KeyboardInterrupt):
+        return complain("Interrupted.", INTERRUPTED)
+    except InvalidInput as error:
+        return complain(str(error), BAD_INPUT)
+    except InvalidCertificate as error:
+        return complain(str(error), FAILS)
+    except Undecided as error:
+        return complain(f"Undecided: {error}", UNDECIDED)
+    except MemoryError:
+        return complain("Undecided: the memory ran out.", UNDECIDED)
+    except Exception as error:  # Python would exit with 1, which a script takes for a verdict
+        return complain(f"Undecided: a fault in exactorder, please report it: {error!r}", UNDECIDED)

@@ -1,0 +1,21 @@
+"""``exactorder check``."""
+
+import click
+
+from exactorder.cli.output import Answer, answering
+from exactorder.errors import InvalidCertificate
+from exactorder.render.report import Report
+from exactorder.results.checking import verified_claim
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
+@answering
+def check(file: str) -> Answer:
+    """Verify a certificate, and print the claim that it proves."""
+    try:
+        claim = verified_claim("/dev/stdin" if file == "-" else file)
+    except InvalidCertificate as problem:
+        return Answer([], {"valid": False, "reason": str(problem)}, problem=problem)
+    title, *lines = claim.splitlines()
+    return Answer([Report(title, notes=lines)], {"valid": True, "claim": claim})

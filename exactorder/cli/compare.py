@@ -1,0 +1,107 @@
+"""``exactorder compare``."""
+
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from exactorder.chains.chain import Chain
+from exactorder.cli.options import Reading, plot_option, reading_chains, values
+from exactorder.cli.output import ANSWERED, FAILS, UNDECIDED, Answer, answering
+from exactorder.deadline import time_limit
+from exactorder.errors import ExactOrderError, Undecided
+from exactorder.orders.compare import ORDERS
+from exactorder.orders.compare import compare as compare_chains
+from exactorder.render.numbers import full_text
+from exactorder.render.plots import save_figure
+from exactorder.render.report import Report
+from exactorder.results.comparison import Comparison
+from exactorder.results.verdict import Verdict
+from exactorder.spectra.spectrum import spectrum
+
+_ORDER = click.Choice([*ORDERS, "loewner"], case_sensitive=False)
+_MOST_PARAMETERS = 2  # for a region that can be read
+
+
+@click.command()
+@click.argument("first", metavar="P")
+@click.argument("second", metavar="Q")
+@click.option(
+    "--require", type=_ORDER, metavar="ORDER", help="Exit with 1 unless P dominates Q in this order."
+)
+@click.option("--order", "orders", type=_ORDER, multiple=True, metavar="ORDER", help="Decide only these.")
+@click.option("--cost", metavar="A,B", callback=values, help="Compare A·v(f, P) with B·v(f, Q).")
+@click.option(
+    "--certificate", metavar="FILE", help="Save the proof for the required order, or for efficiency."
+)
+@plot_option("the region of that order, or else both spectra")
+@answering
+@reading_chains
+def compare(
+    first: str,
+    second: str,
+    reading: Reading,
+    require: str | None,
+    orders: tuple[str, ...],
+    cost: Any,
+    certificate: str | None,
+    plot: str | None,
+    timeout: float | None,
+) -> Answer:
+    """Decide which of two chains dominates, in every order.
+
+    The orders are peskun, tierney, covariance (or loewner), efficiency and eigenvalue. A timeout is for
+    each verdict. Weights in --pi follow the states of P.
+    """
+    if first == second == "-":
+        raise click.UsageError("Only one chain can come from standard input.")
+    with time_limit(timeout):
+        P, Q = reading(first), replace(reading, pi=None)(second)
+        names = list(dict.fromkeys([*orders, *filter(None, [require])])) if orders else None
+        comparison = compare_chains(P, Q, names, cost=cost, timeout=timeout)
+    data = comparison.as_dict()
+    reports = [replace(comparison.report(), title=f"Which chain dominates? P is {first}, and Q is {second}.")]
+    reports += _regions(comparison, data)
+    order = require or "efficiency"
+    try:
+        if certificate is not None:
+            comparison.forward[order].save(certificate)
+        if plot is not None:
+            with time_limit(timeout):
+                _draw(comparison, order, P, Q, plot)
+        if require:
+            return Answer(reports, data, ANSWERED if comparison.forward[require] else FAILS)
+    except ExactOrderError as problem:
+        return Answer(reports, data, problem=problem)
+    statuses = {entry["status"] for side in ("forward", "backward") for entry in data[side].values()}
+    return Answer(reports, data, UNDECIDED if statuses - {"not applicable"} == {"undecided"} else ANSWERED)
+
+
+def _regions(comparison: Comparison, data: dict[str, Any]) -> list[Report]:
+    """Return the table of the values at which each failed order holds, and add them to ``data``."""
+    rows = []
+    for side, direction in (("forward", "P over Q"), ("backward", "Q over P")):
+        verdicts = getattr(comparison, side)
+        for order, entry in data[side].items():
+            if 0 < len(entry.get("point") or ()) <= _MOST_PARAMETERS:
+                condition = _condition(verdicts[order])
+                entry["region"] = None if condition is None else full_text(condition)
+                rows.append([direction, order, "UNDECIDED" if condition is None else condition])
+    title = "Where the other orders hold, among the admissible values"
+    return [Report(title, ["direction", "order", "region"], rows)] if rows else []
+
+
+def _condition(verdict: Verdict) -> Any:
+    try:
+        return verdict.region.as_condition()
+    except Undecided:
+        return None
+
+
+def _draw(comparison: Comparison, order: str, P: Chain, Q: Chain, path: str) -> None:
+    if P.parameters or Q.parameters:
+        figure = comparison.forward[order].region.plot()
+        figure.axes[0].set_title(f"Where P dominates Q in {order} order")
+    else:
+        figure = spectrum(P).plot(Q)
+    save_figure(figure, path)

@@ -1,0 +1,109 @@
+"""``exactorder inspect``."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from exactorder.chains.chain import Chain
+from exactorder.chains.states import states_text
+from exactorder.cli.findings import Findings, cell
+from exactorder.cli.options import Reading, reading_chains
+from exactorder.cli.output import Answer, answering
+from exactorder.deadline import time_limit
+from exactorder.formats.table import counted
+from exactorder.orders.reversibility import is_reversible
+from exactorder.render.report import Report
+from exactorder.spectra.gap import gap
+from exactorder.spectra.spectrum import spectrum
+
+_SPECTRUM_STATES = 200
+_CLASSES_SHOWN = 6
+
+
+@click.command()
+@click.argument("file", metavar="P")
+@click.option(
+    "--spectrum/--no-spectrum",
+    "with_spectrum",
+    default=None,
+    help=f"Find the eigenvalues and gaps. The default is to do so up to {_SPECTRUM_STATES} states.",
+)
+@answering
+@reading_chains
+def inspect(file: str, with_spectrum: bool | None, reading: Reading, timeout: float | None) -> Answer:
+    """Give the law, classes, period, reversibility and spectrum."""
+    findings = Findings()
+    with time_limit(timeout):
+        chain = reading(file)
+        data = _structure(chain)
+        notes = list(chain.notes)
+        if chain.has_law:
+            data["pi"] = findings.attempt("pi", lambda: chain.pi)
+        else:
+            # Which mixture of the classes' laws is taken changes nothing below, if it charges them all.
+            masses = {state: p for part in map(chain.on, chain.classes) for state, p in _law(part).items()}
+            data["class_laws"] = [[masses[state] for state in states] for states in chain.closed_classes]
+            notes.append("The law is not unique: any mixture of the classes' laws is stationary. See --pi.")
+            chain = chain.with_law(chain.values(lambda state: masses.get(state, 0)))
+        verdict = findings.attempt("reversible", is_reversible, chain)
+        data["reversible"] = None if verdict is None else verdict.holds
+        if data["reversible"] is False:
+            notes.append(verdict.reason)
+        spectra = []
+        if with_spectrum or (with_spectrum is None and chain.size <= _SPECTRUM_STATES):
+            spectra = _add_spectrum(chain, data, findings)
+        elif with_spectrum is None:
+            notes.append(f"Above {_SPECTRUM_STATES} states, the spectrum and the gaps need --spectrum.")
+    title = f"{file}: {data['kind']} on {counted(chain.size, 'state')}"
+    reports = [Report(title, (), _summary(data), notes + findings.notes), *_law_table(data), *spectra]
+    return Answer(reports, data | {"missing": findings.missing, "notes": notes})
+
+
+def _law(chain: Chain) -> dict[Any, Any]:
+    return dict(zip(chain.states, chain.pi, strict=True))
+
+
+def _structure(chain: Chain) -> dict[str, Any]:
+    recurrent = {state for states in chain.closed_classes for state in states}
+    return {
+        "kind": "kernel" if chain.discrete else "generator",
+        "states": chain.states,
+        "parameters": chain.parameters,
+        "closed_classes": chain.closed_classes,
+        "transient": [state for state in chain.states if state not in recurrent],
+        "period": chain.period,
+        "pi": None,
+    }
+
+
+def _add_spectrum(chain: Chain, data: dict[str, Any], findings: Findings) -> list[Report]:
+    eigenvalues = findings.attempt("spectrum", spectrum, chain)
+    data["spectrum"] = eigenvalues and eigenvalues.cells
+    data["gap"] = eigenvalues and findings.attempt("gap", gap, chain)
+    data["absolute_gap"] = eigenvalues and findings.attempt("absolute gap", gap, chain, True)
+    return [eigenvalues.report()] if eigenvalues else []
+
+
+def _summary(data: dict[str, Any]) -> list[Sequence[Any]]:
+    classes = data["closed_classes"]
+    shown = [*map(states_text, classes[:_CLASSES_SHOWN]), *["…"] * (len(classes) > _CLASSES_SHOWN)]
+    rows: list[Sequence[Any]] = [["closed classes", f"{len(classes):,}: {', '.join(shown)}"]]
+    if data["transient"]:
+        rows.append(["transient states", states_text(data["transient"])])
+    if data["parameters"]:
+        rows.append(["parameters", ", ".join(map(str, data["parameters"]))])
+    keys = (
+        ["period", "reversible", "gap", "absolute_gap"] if data["kind"] == "kernel" else ["reversible", "gap"]
+    )
+    return rows + [[key.replace("_", " "), cell(data[key])] for key in keys if key in data]
+
+
+def _law_table(data: dict[str, Any]) -> list[Report]:
+    if "class_laws" in data:
+        classes = enumerate(zip(data["closed_classes"], data["class_laws"], strict=True), 1)
+        rows = [[number, *pair] for number, parts in classes for pair in zip(*parts, strict=True)]
+        return [Report("Law of each closed class", ["class", "state", "π"], rows)]
+    if data["pi"] is None:
+        return []
+    return [Report("Stationary law", ["state", "π"], list(zip(data["states"], data["pi"], strict=True)))]

@@ -1,0 +1,49 @@
+"""``exactorder mixing``."""
+
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from exactorder.cli.options import Reading, plot_option, reading_chains, values
+from exactorder.cli.output import ANSWERED, UNDECIDED, Answer, answering
+from exactorder.deadline import time_limit
+from exactorder.formats.table import INTEGER
+from exactorder.mixing.convergence import mixing_time
+from exactorder.mixing.table import LETTERS, decay
+from exactorder.render.plots import save_figure
+from exactorder.render.report import Report
+
+
+@click.command()
+@click.argument("file", metavar="P")
+@click.option(
+    "--lags",
+    default="1,2,5,10",
+    show_default=True,
+    metavar="LIST",
+    callback=values,
+    help="Steps, or times for a generator.",
+)
+@click.option("--epsilon", metavar="NUMBER", help="Also give the mixing time to this distance, such as 1/4.")
+@plot_option("the coefficients against the lag")
+@answering
+@reading_chains
+def mixing(
+    file: str, lags: Any, epsilon: str | None, plot: str | None, reading: Reading, timeout: float | None
+) -> Answer:
+    """Give the mixing coefficients α, β, φ, ψ and ϱ."""
+    if not isinstance(lags, list):
+        raise click.UsageError("--lags takes a list, such as 1,2,5.")
+    with time_limit(timeout):
+        chain = reading(file)
+        steps = None if epsilon is None else mixing_time(chain, epsilon)
+        table = decay(chain, [int(lag) if INTEGER.fullmatch(lag) else lag for lag in lags])
+    data, reports = table.as_dict(), [replace(table.report(), title=f"Mixing coefficients of {file}")]
+    if steps is not None:
+        data["mixing_time"] = steps
+        reports.append(Report("Mixing time", ["distance", "steps"], [[epsilon, steps]]))
+    if plot is not None:
+        save_figure(table.plot(), plot)
+    has_answer = len(data["undecided"]) < len(LETTERS) * len(lags)
+    return Answer(reports, data, ANSWERED if has_answer else UNDECIDED)

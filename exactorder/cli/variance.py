@@ -1,0 +1,68 @@
+"""``exactorder variance``."""
+
+from typing import Any
+
+import click
+import sympy
+
+from exactorder.cli.options import Reading, plot_option, reading_chains, values
+from exactorder.cli.output import Answer, answering
+from exactorder.deadline import time_limit
+from exactorder.errors import Undecided
+from exactorder.limits import MAX_DIGITS
+from exactorder.render.decimals import decimal_text, rounded
+from exactorder.render.plots import save_figure
+from exactorder.render.report import Report
+from exactorder.spectra.sequence import Constant
+from exactorder.variance.asymptotic import asymptotic_variance
+from exactorder.variance.discretization import discretization_series, plot_discretization
+
+
+@click.command()
+@click.argument("file", metavar="P")
+@click.option("--f", required=True, metavar="VALUES", callback=values, help="1,0,0 or wet=1,dry=0 or @FILE.")
+@click.option("--digits", type=click.IntRange(1, MAX_DIGITS), metavar="N", help="Also give N correct digits.")
+@click.option(
+    "--series", type=click.IntRange(min=0), metavar="ORDER", help="Expand Δ·v(f, exp(ΔG)) for a generator."
+)
+@plot_option("Δ·v(f, exp(ΔG)) against Δ for a generator")
+@answering
+@reading_chains
+def variance(
+    file: str,
+    f: Any,
+    digits: int | None,
+    series: int | None,
+    plot: str | None,
+    reading: Reading,
+    timeout: float | None,
+) -> Answer:
+    """Give the asymptotic variance of a function's mean."""
+    with time_limit(timeout):
+        chain = reading(file)
+        value = asymptotic_variance(chain, f)
+        name = "v(f, P)" if chain.discrete else "v(f, G)"
+        data: dict[str, Any] = {"variance": value}
+        rows = [[name, value]]
+        if digits is not None:
+            data["decimal"] = _decimal(value, digits)
+            rows.append([f"to {digits:,} digit{'s' * (digits > 1)}", data["decimal"]])
+        reports = [Report(f"Asymptotic variance in {file}", (), rows, chain.notes)]
+        if series is not None:
+            data["series"] = discretization_series(chain, f, series)
+            columns = ["power of Δ", "coefficient"]
+            reports.append(Report("Series of Δ·v(f, exp(ΔG))", columns, list(enumerate(data["series"]))))
+        if plot is not None:
+            save_figure(plot_discretization(chain, f), plot)
+    return Answer(reports, data | {"notes": chain.notes})
+
+
+def _decimal(value: sympy.Expr, digits: int) -> str:
+    if value.free_symbols:
+        raise click.UsageError("--digits needs a number, but the variance has parameters.")
+    if value is sympy.oo:
+        return "oo"
+    number = rounded(value if value.is_Rational else Constant(value), digits)
+    if number is None:
+        raise Undecided(f"The variance is too close to a tie to round to {digits} digits. Ask for one more.")
+    return decimal_text(number)
