@@ -192,7 +192,7 @@ def take_step(form: Matrix, step: Any) -> None:
         scales, factor = fields(step, "scales factor", "step indices")
         scale = dict(zip(indices, map(number, listed(scales, len(indices))), strict=True))
         require(all(scale.values()), "a scale is zero")
-        for i, j in {(max(i, j), min(i, j)) for i in indices for j in form[i]}:
+        for i, j in {(max(a, b), min(a, b)) for a in indices for b in form[a]}:
             put(form, i, j, form[i][j] * (scale.get(i, 1) * scale.get(j, 1)))
         rows = [list(map(integer, listed(row, k + 1))) for k, row in enumerate(listed(factor, len(indices)))]
         for i, row in zip(indices, rows, strict=True):
@@ -257,7 +257,8 @@ class Chain(NamedTuple):
 def chain(rows: Any, weights: Any, time: Any) -> Chain:
     require(time in ("discrete", "continuous"), "time is neither discrete nor continuous")
     matrix = square(rows)
-    result, inflow = Chain(matrix, law(weights, len(matrix)), int(time == "discrete")), {}
+    result = Chain(matrix, law(weights, len(matrix)), int(time == "discrete"))
+    inflow: Row = {}
     for i, row in enumerate(matrix):
         has_signs = all(x >= 0 or (i == j and not result.row_sum) for j, x in row.items())
         require(

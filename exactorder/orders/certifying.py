@@ -21,7 +21,7 @@ from exactorder.algebra.roots import RealRoot, rational_between, real_roots
 from exactorder.algebra.vector import Vector
 from exactorder.deadline import checkpoint
 from exactorder.errors import Undecided
-from exactorder.orders.efficiency import Efficiency, _solutions
+from exactorder.orders.efficiency import Efficiency, poisson_numerals
 from exactorder.results.certificates import FORMAT, Formulas, numerals
 from exactorder.results.claim import Claim
 from exactorder.results.verdict import Verdict
@@ -61,9 +61,10 @@ def proof(claim: Claim, domain: Domain) -> dict[str, Any]:
     """Return cuts of the real line, and evidence for each cell. The checker itself says which cuts it needs."""
     if len(domain.parameters) > 1 or any(map(discrete_assumptions, domain.symbols)):
         raise _uncovered("proofs in several parameters, or in one that is not just real")
-    prover, factors = _Prover(claim, domain), []
+    prover = _Prover(claim, domain)
+    factors: list[fmpz_poly] = []
     while True:
-        cuts = prod(factors, start=fmpz_poly([1]))
+        cuts: fmpz_poly = prod(factors, start=fmpz_poly([1]))
         evidence = {"cuts": numerals(cuts.coeffs()), "intervals": _intervals(real_roots(cuts))}
         found = [prover.evidence_on(cell) for cell in checker.cells(*evidence.values())]
         missing = [factor for x in found if isinstance(x, fmpz_poly) for factor, _ in x.factor()[1]]
@@ -135,7 +136,7 @@ class _Prover:
             with suppress(ZeroDivisionError):
                 if isinstance(branch := self._branch({self.name: exact(value)}), Efficiency):
                     solutions = [
-                        _solutions(side, None) for side in (branch.contest.first, branch.contest.second)
+                        poisson_numerals(side, None) for side in (branch.contest.first, branch.contest.second)
                     ]
                     yield {**eliminated, "poisson": self.formulas.written(solutions)}
 

@@ -15,6 +15,7 @@ from exactorder.algebra.regions.conditions import Condition
 from exactorder.algebra.regions.domain import Domain
 from exactorder.algebra.regions.families import Meets
 from exactorder.algebra.regions.minima import infimum
+from exactorder.chains.chain import Chain
 from exactorder.deadline import time_limit
 from exactorder.errors import InvalidInput, Undecided
 from exactorder.orders.parametric import decide_family
@@ -52,10 +53,21 @@ class Inequality(Claim):
         return f"Its sides, compared exactly, make it {'true' if answer.holds else 'false'}."
 
 
+def _generic(where: Any) -> Any:
+    """A chain stands for the values at which its formulas are valid: no transition and no mass vanishes."""
+    if isinstance(where, list | tuple):
+        return list(map(_generic, where))
+    if not isinstance(where, Chain):
+        return where
+    masses = where.probabilities.irrational() if where.has_law else []
+    return where.domain.without_zeros_of([*where.laplacian.values.irrational(), *masses])
+
+
 def prove(inequality: Any, where: Any = None, timeout: float | None = None) -> Verdict:
     """Decide whether a relation, or an ``And`` or ``Or`` of them, is true at every admissible value.
 
     The admissible values meet ``where`` and the symbols' assumptions, and are no pole of a side.
+    A chain in ``where`` stands for its admissible values at which no transition vanishes.
 
     >>> t = sympy.Symbol("t")
     >>> verdict = prove(t + 1 / t > 2, where=t > 0)
@@ -64,7 +76,7 @@ def prove(inequality: Any, where: Any = None, timeout: float | None = None) -> V
     """
     with time_limit(timeout):
         condition, sides = conditions.read(inequality)
-        claim = Inequality(condition, Domain.of(where, defined=sides))
+        claim = Inequality(condition, Domain.of(_generic(where), defined=sides))
         return decide_family(claim, timeout) if claim.domain.parameters else claim.settle()
 
 
@@ -77,7 +89,7 @@ def minimize(expression: Any, where: Any = None, timeout: float | None = None) -
     """
     with time_limit(timeout):
         x = exact(expression)
-        domain = Domain.of(where, defined=[x]).require_nonempty()
+        domain = Domain.of(_generic(where), defined=[x]).require_nonempty()
         if len(domain.parameters) != 1:
             names = ", ".join(map(str, domain.parameters)) or "none"
             raise InvalidInput(

@@ -20,7 +20,7 @@ from exactorder.algebra.regions.descriptions import defining_condition, interval
 from exactorder.algebra.regions.domain import Domain, point_of
 from exactorder.algebra.regions.families import Family, Meets
 from exactorder.algebra.regions.outlines import outline
-from exactorder.algebra.regions.partition import Partition, partitions
+from exactorder.algebra.regions.partition import partitions
 from exactorder.deadline import checkpoint, time_limit
 from exactorder.errors import InvalidInput, Undecided
 from exactorder.render.numbers import short_text
@@ -69,12 +69,8 @@ class Region(Displayed):
     __contains__ = contains
 
     @cached_property
-    def _partitions(self) -> list[Partition]:
-        return partitions(self.family, self.domain.facts)
-
-    @cached_property
     def _intervals(self) -> list[Interval]:
-        return intervals(self._partitions)
+        return intervals(partitions(self.family, self.domain.facts))
 
     def as_set(self) -> sympy.Set:
         """Return the region of one parameter as a SymPy set, with exact ends."""
@@ -117,7 +113,7 @@ class Region(Displayed):
     def _sign_condition(self) -> Condition:
         if len(self.parameters) in (1, 2) and self.family != Meets(TRUE):
             with suppress(Undecided):
-                return any_of(map(short_condition, self._partitions))
+                return any_of(map(short_condition, partitions(self.family, self.domain.facts)))
         checkpoint()
         return defining_condition(self.family, self.domain.facts)
 
@@ -130,9 +126,10 @@ class Region(Displayed):
             )
         with time_limit(self.timeout):
             if len(names) == 2:
-                drawn, names = outline(self._partitions), list(self._partitions[0].space.axes.names)
+                parts = partitions(self.family, self.domain.facts)
+                drawn, (x, y) = outline(parts), parts[0].space.axes.names
                 return plane_plot(
-                    *names, drawn.window, drawn.holding, drawn.curves, admissible=drawn.admissible
+                    x, y, drawn.window, drawn.holding, drawn.curves, admissible=drawn.admissible
                 )
             holding, admissible = self._intervals, Region(Meets(TRUE), self.domain)._intervals
         ends = [end for piece in (*admissible, *holding) for end in piece[:2] if end is not None]

@@ -1,13 +1,16 @@
 """Regions and proofs for all parameter values, against QEPCAD and z3."""
 
+import math
 import re
 import shutil
 import subprocess
 
 import sympy
+from flint import fmpq, fmpq_poly, fmpz
 from sympy.polys.matrices import DomainMatrix
 
 import exactorder as eo
+from exactorder.algebra.roots import real_roots
 from tests.benchmarks import families
 from tests.benchmarks.families import s, t, u
 from tests.benchmarks.harness import PeerMissing, Race, benchmark
@@ -70,19 +73,29 @@ def qepcad_region(matrix, parameters):
 
 
 def is_true(formula, point):
-    """Evaluate QEPCAD's output at a rational point. Its only letters are the parameters."""
+    """Evaluate QEPCAD's output at a rational point. ``t > _root_k p`` compares t with the k-th root of p."""
 
     def atom(match):
-        total = 0
-        for sign, term in re.findall(r"([+-]?)\s*([^+-]+)", match[1].strip()):
-            factors = (re.fullmatch(r"(\w+)(?:\^(\d+))?", factor) for factor in term.split())
-            values = (
-                point.get(f[1]) or sympy.Integer(int(f[1])) for f in factors for _ in range(int(f[2] or 1))
+        left, relation, index, right = match.groups()
+        x = left.strip() if index else None
+        poly = fmpq_poly(0)
+        for sign, term in re.findall(r"([+-]?)\s*([^+-]+)", (right if index else left).strip()):
+            powers = (factor.partition("^") for factor in term.split())
+            bases = {name: fmpq(value.p, value.q) for name, value in point.items()} | {x: fmpq_poly([0, 1])}
+            product = math.prod(
+                (bases.get(base) or fmpz(base)) ** int(power or 1) for base, _, power in powers
             )
-            total += sympy.prod(values) * (-1 if sign == "-" else 1)
-        return f" {int(bool(sympy.Rel(total, 0, {'/=': '!=', '=': '=='}.get(match[2], match[2]))))} = 1 "
+            poly += -product if sign == "-" else product
+        side = (poly[0] > 0) - (poly[0] < 0)
+        if index:
+            roots, k = real_roots(poly.numer()), int(index)
+            if abs(k) > len(roots):
+                return " 0 = 1 "
+            side = -roots[k - (k > 0)].compare(fmpq(point[x].p, point[x].q))
+        return f" {side} {relation.replace('/=', '!=')} 0 "
 
-    formula = re.sub(r"([-+\w^ ]+?) (/=|>=|<=|=|>|<) 0", atom, formula.replace("\n", " "))
+    pattern = r"([-+\w^ ]+?) (/=|>=|<=|=|>|<) (?:_root_(-?\d+) )?([-+\w^ ]+)"
+    formula = re.sub(pattern, atom, formula.replace("\n", " "))
     for theirs, ours in (
         ("/\\", "&"),
         ("\\/", "|"),

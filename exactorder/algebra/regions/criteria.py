@@ -135,14 +135,22 @@ class Definite(Closed):
         return all_of(has_sign(c * (-1) ** k, NONNEGATIVE) for k, c in enumerate(descending))
 
     def _test(self, space: Space, cell: Cell) -> bool:
-        with ctx.workprec(128):
-            balls = space.balls(cell)
-            if any(_enclosure(cut, balls) < 0 for cut in self._cuts):
-                return False
+        if self._is_cut_off(space, cell):
+            return False
         for bits in () if cell.is_rational else (128, 1024):
             if (answer := self._test_by_balls(space, cell, bits)) is not None:
                 return answer
         return self._is_semidefinite(self.matrix.map(space.setter(cell)))
+
+    def _is_cut_off(self, space: Space, cell: Cell) -> bool:
+        """Return whether a vector that refuted another cell refutes this one. The last to succeed goes first."""
+        with ctx.workprec(64):
+            at = space.setter(cell) if cell.is_rational else partial(_enclosure, balls=space.balls(cell))
+            for k, cut in enumerate(self._cuts):
+                if isinstance(value := at(cut), fmpq | arb) and value < 0:
+                    self._cuts.insert(0, self._cuts.pop(k))
+                    return True
+        return False
 
     def _is_semidefinite(self, matrix: Matrix) -> bool:
         answer = Semidefinite(matrix).answer()

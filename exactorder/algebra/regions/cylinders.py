@@ -37,10 +37,10 @@ class Cell:
     ``zeros`` names the polynomials that vanish on it. A section's ``relation`` is one that defines it.
     """
 
-    base: Cell | None = None
+    base: Cell = None  # type: ignore[assignment]  # only the origin, which has no coordinates, has none
     sample: tuple[fmpq | Root, ...] = ()
     zeros: frozenset[str] = frozenset()
-    relation: fmpq_mpoly | None = None
+    relation: fmpq_mpoly = None
 
     @property
     def is_section(self) -> bool:
@@ -80,10 +80,17 @@ class Decomposition:
         self._isolated: dict[str, list[Root]] = {}
         self._stacks: dict[Cell, list[Cell]] = {}
         self._origin = Cell()
-        self._ends = [
-            [None if end is None else self.add(x - end)[0] for end in side[:2]]
-            for x, side in zip(context.gens(), box, strict=False)
-        ]
+        self._ends = self._walls()
+
+    def _walls(self) -> list[list[str | None]]:
+        sides = zip(self.context.gens(), self.box, strict=False)
+        return [[None if end is None else self.add(x - end)[0] for end in side[:2]] for x, side in sides]
+
+    def narrow(self, side: Interval) -> None:
+        """Keep only the cells whose first coordinate is in an interval."""
+        self.box = [self.box[0].meet(side), *self.box[1:]]
+        self._ends = self._walls()
+        self._stacks.clear()
 
     def add(self, poly: fmpq_mpoly) -> list[str]:
         """Add a polynomial to the family, and return the names of its factors that hold a variable."""
@@ -139,6 +146,15 @@ class Decomposition:
             stop = next((k + side.high_closed for k, c in enumerate(cells) if high in c.zeros), None)
             self._stacks[base] = cells[start:stop]
         return self._stacks[base]
+
+    def repeated_roots(self, axis: int, value: fmpq) -> Iterator[fmpq]:
+        """Yield the rational points of the box, on a line of the plane, at which a curve has a multiple root."""
+        side = self.box[1 - axis]
+        for poly in self._levels[1].values():
+            for factor, times in poly.subs({axis: value}).factor()[1]:
+                if times > 1 and factor.degrees()[1 - axis] == sum(factor.degrees()):
+                    roots = real_roots(as_univariate(factor, 1 - axis).numer(), side.low, side.high)
+                    yield from (root.low for root in roots if root.is_rational)
 
     def _rational_cuts(self, base: Cell) -> tuple[set[str], list[_Cut]]:
         """Return the polynomials that vanish all over ``base``, and the distinct roots of the others."""

@@ -7,12 +7,14 @@ from math import inf
 from typing import TypeAlias
 
 from exactorder.algebra.numbers import Element
-from exactorder.algebra.regions.box import Interval, compare
+from exactorder.algebra.regions.box import Interval, compare, half_line
 from exactorder.algebra.regions.conditions import (
     ANY_SIGN,
     FALSE,
+    NEGATIVE,
     NONZERO,
     NULL,
+    POSITIVE,
     TRUE,
     Condition,
     Sign,
@@ -71,18 +73,35 @@ def _order(a: Interval, b: Interval) -> int:
 def short_condition(partition: Partition) -> Condition:
     """Return a condition in the signs of few polynomials that picks out the cells on which the family holds.
 
-    Where the signs at hand do not tell the cells apart, straight lines are added.
+    Where the signs at hand do not tell the cells apart, straight lines are added. That uses the partition up.
     """
     space, before = partition.space, inf
+    strip = _narrow(partition) if _confused(partition, only_open=True) else TRUE
     for _ in range(MOST_ROUNDS_OF_CUTS):
         confused = _confused(partition, only_open=True) or _confused(partition, only_open=False)
         if not confused:
-            return space.facts.given(_separating(partition)).condition()
+            return space.facts.given(all_of([strip, _separating(partition)])).condition()
         if len(confused) >= before:  # the cells touch, as two eigenvalues vanish at once
             break
         before = len(confused)
         space.add(separating_lines(space, confused))
     return defining_condition(partition.rule.family, space.facts)
+
+
+def _narrow(partition: Partition) -> Condition:
+    """Forget the cells outside a strip that holds the region, and return the condition to be in it."""
+    space, (first, *others) = partition.space, partition.space.axes.generators
+    if not others:
+        return TRUE
+    used = {cell.base for cell, holds in partition.answers().items() if holds}
+    bases = space.decomposition.stack(next(iter(used)).base)
+    places = [k for k, base in enumerate(bases) if base in used]
+    bounds = []
+    for outside, side in ((bases[: places[0]][::-1], POSITIVE), (bases[places[-1] + 1 :], NEGATIVE)):
+        if sector := next((base for base in outside if not base.is_section), None):
+            space.decomposition.narrow(half_line(sector.sample[0], side))
+            bounds.append(Sign(Element.of(first) - sector.sample[0], side))
+    return all_of(bounds)
 
 
 def _patterns(partition: Partition, only_open: bool) -> tuple[Groups, Groups]:

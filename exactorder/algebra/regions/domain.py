@@ -27,11 +27,13 @@ from exactorder.algebra.regions.axes import Point
 from exactorder.algebra.regions.conditions import (
     FALSE,
     NONNEGATIVE,
+    NONZERO,
     NULL,
     TRUE,
     Condition,
     Sign,
     all_of,
+    has_sign,
     has_values,
     mapped,
 )
@@ -108,6 +110,9 @@ class Domain:
             all_of([sign_conditions(self.symbols), self.stated])
         )
         return stated.given(all_of(Sign(x, NONNEGATIVE) for x in self.entries))
+
+    def without_zeros_of(self, numbers: Iterable[Number]) -> Domain:
+        return self & Domain(self.symbols, all_of(has_sign(x, NONZERO) for x in numbers))
 
     def covering(self, numbers: Iterable[Number]) -> Domain:
         """Return the domain with the symbols of these numbers too."""

@@ -172,7 +172,8 @@ class Facts:
         if len(quick) <= 1:
             return quick
         unit, powers = self.factored(x)
-        return quick & reduce(times, (self._known(*power) for power in powers), frozenset({unit}))
+        product: Signs = reduce(times, (self._known(*power) for power in powers), frozenset({unit}))
+        return quick & product
 
     def implies(self, atom: Sign) -> bool:
         return self._on_box(atom.number) <= atom.allowed or self.signs_of(atom.number) <= atom.allowed

@@ -58,7 +58,7 @@ class Fibre:
         if poly.degree() != len(self.poly) - len(self._repeated) or poly.coeffs()[-1].contains(0):
             return None
         try:
-            roots = acb_poly(poly).roots(tol=arb(2) ** -(self.bits // 2), maxprec=2 * self.bits)
+            roots = acb_poly(poly).roots(tol=arb(2) ** -self.bits, maxprec=2 * self.bits)
         except ValueError:
             return None
         near = [z for z in roots if z.imag.contains(0)]
@@ -99,6 +99,6 @@ class FibreRoot:
         self.fibre.refine()
 
     def ball(self, bits: int) -> arb:
-        while self.fibre.bits < 2 * bits:
+        while self.fibre.bits < bits:
             self.refine()
         return self.fibre.balls[self.index]

@@ -76,7 +76,7 @@ def _extent(space: Space, cell: Cell) -> tuple[float, float]:
 def _slices(space: Space, stack: list[Cell], window: tuple[float, ...]) -> Iterator[list[float]]:
     """Yield x and the edges of the stack above it, for values of x that crowd towards the strip's sides."""
     base, axis = stack[0].base, space.axes.generators[0]
-    left, right = np.clip(_extent(space, base), *window[:2])
+    left, right = np.clip(_extent(space, base), window[0], window[1])
     count = FEWEST_POINTS + int(POINTS_ACROSS * (right - left) / (window[1] - window[0]))
     for x in left + (right - left) * np.sin(np.linspace(1e-3, np.pi / 2 - 1e-3, count)) ** 2:
         value = math.exp(x * float(axis.step)) if isinstance(axis, Exponential) else float(x)
