@@ -95,6 +95,10 @@ def square(rows: Any) -> Matrix:
 def law(entries: Any, size: int) -> Row:
     weights = vector(entries, size)
     require(weights and all(weight >= 0 for weight in weights.values()), "pi is not a list of weights")
+    return weights
+
+
+def normalised(weights: Row) -> Row:
     total = sum(weights.values())
     return {i: weight / total for i, weight in weights.items()}
 
@@ -231,7 +235,7 @@ def pivot_signs(form: Matrix) -> list[bool]:
 
 class Chain(NamedTuple):
     matrix: Matrix
-    pi: Row
+    pi: Row  # weights
     row_sum: int  # 1 for a kernel, 0 for a generator
 
     def flows(self) -> dict[int, Row]:
@@ -280,7 +284,8 @@ def variance_forms(
 
     The variance is infinite where the first is not zero, and is the second elsewhere.
     """
-    pi, classes = side.pi, [{i: side.pi[i] for i in members} for members in side.classes()]
+    pi = normalised(side.pi)
+    classes = [{i: pi[i] for i in members} for members in side.classes()]
     masses = [sum(part.values()) for part in classes]
 
     def class_means(f: Row) -> Row:
@@ -360,7 +365,7 @@ def check_dominance(claim: Any, evidence: Any) -> str:
     laws: list[Row] = [{}, {}]
     for side, label, size, masses in zip((P, Q), labels, sizes, laws, strict=True):
         positions(listed(label, size), sum(sizes), distinct=False)
-        for i, mass in side.pi.items():
+        for i, mass in normalised(side.pi).items():
             masses[label[i]] = masses.get(label[i], 0) + mass
     require(laws[0] == laws[1], "the labels have different laws under the two chains")
     require(order != "eigenvalue" or (P.is_reversible() and Q.is_reversible()), "a chain is not reversible")

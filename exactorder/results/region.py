@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -15,8 +14,8 @@ from sympy.logic.boolalg import Boolean
 from exactorder.algebra.numbers import Number, enclose, is_constant, substitute, to_sympy
 from exactorder.algebra.regions.assumptions import discrete_assumptions
 from exactorder.algebra.regions.box import Interval
-from exactorder.algebra.regions.conditions import TRUE, Condition, any_of, write
-from exactorder.algebra.regions.descriptions import defining_condition, intervals, short_condition
+from exactorder.algebra.regions.conditions import TRUE, write
+from exactorder.algebra.regions.descriptions import description, intervals
 from exactorder.algebra.regions.domain import Domain, point_of
 from exactorder.algebra.regions.families import Family, Meets
 from exactorder.algebra.regions.outlines import outline
@@ -70,7 +69,7 @@ class Region(Displayed):
 
     @cached_property
     def _intervals(self) -> list[Interval]:
-        return intervals(partitions(self.family, self.domain.facts))
+        return intervals(partitions(self.family, self.domain.essential))
 
     def as_set(self) -> sympy.Set:
         """Return the region of one parameter as a SymPy set, with exact ends."""
@@ -108,14 +107,7 @@ class Region(Displayed):
         with time_limit(self.timeout):
             if self._has_closed_forms():
                 return sympy.Or(*(_between(self.parameters[0], piece) for piece in self._intervals))
-            return self.domain.in_own_symbols(write(self._sign_condition()))
-
-    def _sign_condition(self) -> Condition:
-        if len(self.parameters) in (1, 2) and self.family != Meets(TRUE):
-            with suppress(Undecided):
-                return any_of(map(short_condition, partitions(self.family, self.domain.facts)))
-        checkpoint()
-        return defining_condition(self.family, self.domain.facts)
+            return self.domain.in_own_symbols(write(description(self.family, self.domain.essential)))
 
     def plot(self) -> Figure:
         """Return a matplotlib figure of the region within the admissible values, in one or two parameters."""
@@ -126,7 +118,7 @@ class Region(Displayed):
             )
         with time_limit(self.timeout):
             if len(names) == 2:
-                parts = partitions(self.family, self.domain.facts)
+                parts = partitions(self.family, self.domain.essential)
                 drawn, (x, y) = outline(parts), parts[0].space.axes.names
                 return plane_plot(
                     x, y, drawn.window, drawn.holding, drawn.curves, admissible=drawn.admissible

@@ -1,6 +1,7 @@
 """The set on which a family holds, as intervals or as a short condition."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cmp_to_key
 from itertools import groupby, product
 from math import inf
@@ -24,10 +25,11 @@ from exactorder.algebra.regions.conditions import (
 )
 from exactorder.algebra.regions.cylinders import Cell
 from exactorder.algebra.regions.facts import Facts
-from exactorder.algebra.regions.families import Family, Meets, branches
-from exactorder.algebra.regions.partition import Partition, Rule, solved
+from exactorder.algebra.regions.families import Family, Meets, Sheet, branches, equations, sheets
+from exactorder.algebra.regions.partition import Partition, Rule, partitions, solved
 from exactorder.algebra.regions.separation import separating_lines
 from exactorder.deadline import checkpoint
+from exactorder.errors import Undecided
 
 MOST_ROUNDS_OF_CUTS = 4
 Pattern: TypeAlias = tuple[int, ...]  # the sign of each factor on a cell
@@ -70,7 +72,29 @@ def _order(a: Interval, b: Interval) -> int:
     return compare(a.low, b.low) or b.low_closed - a.low_closed
 
 
-def short_condition(partition: Partition) -> Condition:
+def description(family: Family, facts: Facts) -> Condition:
+    """Return a condition that is met exactly where the facts and the family hold, short if cells allow."""
+    if facts.is_empty or family == Meets(TRUE):
+        return facts.condition()
+    if not facts.box:
+        return TRUE if family.settle().holds else FALSE
+    for factor in equations(facts):
+        if (found := sheets(factor, facts)) is not None:
+            return any_of(_on_sheet(family, facts, sheet) for sheet in found)
+    if len(facts.box) <= 2:
+        with suppress(Undecided):
+            return any_of(map(_short_condition, partitions(family, facts)))
+    checkpoint()
+    return any_of(_defining_condition(*branch) for branch in branches(family, facts))
+
+
+def _on_sheet(family: Family, facts: Facts, sheet: Sheet) -> Condition:
+    if (rest := sheet.facts(facts)).is_empty:
+        return FALSE
+    return all_of([Sign(sheet.equation, NULL), description(family.map(sheet.substitution), rest)])
+
+
+def _short_condition(partition: Partition) -> Condition:
     """Return a condition in the signs of few polynomials that picks out the cells on which the family holds.
 
     Where the signs at hand do not tell the cells apart, straight lines are added. That uses the partition up.
@@ -85,7 +109,7 @@ def short_condition(partition: Partition) -> Condition:
             break
         before = len(confused)
         space.add(separating_lines(space, confused))
-    return defining_condition(partition.rule.family, space.facts)
+    return _defining_condition(partition.rule.family, space.facts)
 
 
 def _narrow(partition: Partition) -> Condition:
@@ -152,20 +176,9 @@ def _has(term: list[Signs], pattern: Pattern) -> bool:
     return all(s in signs for signs, s in zip(term, pattern, strict=True))
 
 
-def defining_condition(family: Family, facts: Facts) -> Condition:
-    """Return the family's own conditions, case by case. They are exact in any number of parameters, but long."""
-    if isinstance(family, Meets):
-        return facts.given(family.condition).condition()
-    if not (facts.box or facts.is_empty):
-        return TRUE if family.settle().holds else FALSE
-    return any_of(_without_kinks(piece, part) for piece, part in branches(family, facts))
-
-
-def _without_kinks(family: Family, facts: Facts) -> Condition:
+def _defining_condition(family: Family, facts: Facts) -> Condition:
+    """Return the conditions of a family without kinks. They are exact in any number of parameters, but long."""
     rule = Rule(family, facts, len(facts.box))
-    cases = [all_of([*(Sign(f, NONZERO) for f in rule.special), *(c.condition() for c in rule.criteria)])]
-    for sheet in (sheet for factor in rule.special for sheet in solved(factor, facts)):
-        if not (rest := sheet.facts(facts)).is_empty:
-            on_sheet = defining_condition(family.map(sheet.substitution), rest)
-            cases.append(all_of([Sign(sheet.equation, NULL), on_sheet]))
-    return facts.given(any_of(cases)).condition()
+    generic = all_of([*(Sign(f, NONZERO) for f in rule.special), *(c.condition() for c in rule.criteria)])
+    special = (_on_sheet(family, facts, sheet) for factor in rule.special for sheet in solved(factor, facts))
+    return facts.given(any_of([generic, *special])).condition()

@@ -39,7 +39,7 @@ from exactorder.algebra.regions.conditions import (
 )
 from exactorder.algebra.regions.facts import Facts, has_kink_field
 from exactorder.algebra.regions.families import Family, Meets
-from exactorder.algebra.regions.search import counterexample, rationalised
+from exactorder.algebra.regions.search import counterexample, is_always_met, rationalised
 from exactorder.errors import InvalidInput
 from exactorder.render.numbers import short_text
 
@@ -110,6 +110,12 @@ class Domain:
             all_of([sign_conditions(self.symbols), self.stated])
         )
         return stated.given(all_of(Sign(x, NONNEGATIVE) for x in self.entries))
+
+    @cached_property
+    def essential(self) -> Facts:
+        """The same facts, without those that a longer look shows to follow from the simple ones."""
+        simple = self.facts.keeping(lambda part: part not in self.facts.rest)
+        return simple.given(all_of(part for part in self.facts.rest if not is_always_met(part, simple)))
 
     def without_zeros_of(self, numbers: Iterable[Number]) -> Domain:
         return self & Domain(self.symbols, all_of(has_sign(x, NONZERO) for x in numbers))
@@ -186,7 +192,7 @@ class Domain:
         return self.covering([x])._counterexample(Meets(Sign(x, NULL))) is None
 
     def as_condition(self) -> sympy.logic.boolalg.Boolean:
-        return self.in_own_symbols(conditions.write(self.facts.condition()))
+        return self.in_own_symbols(conditions.write(self.essential.condition()))
 
     def in_own_symbols(self, expression: sympy.Basic) -> sympy.Basic:
         """Return the expression with the user's symbol for each name. Nothing in it is evaluated."""

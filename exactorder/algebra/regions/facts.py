@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from copy import copy
 from functools import reduce
 from typing import NamedTuple
@@ -111,6 +111,10 @@ class Facts:
         facts._sides = self._sides | {kink.key: side}
         return facts.given(Sign(kink.argument, side))
 
+    def keeping(self, is_kept: Callable[[Condition], bool]) -> Facts:
+        """Return the facts without the parts of their condition that are not kept."""
+        return Facts(self.box).given(all_of(filter(is_kept, conjuncts(self.condition()))))
+
     def about(self, names: Collection[str]) -> Facts:
         """Return those of the facts that concern only these parameters."""
         parts = conjuncts(self.condition())
@@ -177,6 +181,19 @@ class Facts:
 
     def implies(self, atom: Sign) -> bool:
         return self._on_box(atom.number) <= atom.allowed or self.signs_of(atom.number) <= atom.allowed
+
+    def implies_by_sum(self, atom: Sign) -> bool:
+        """Return whether a linear ``x ≥ 0`` is a sum of multiples of linear facts, and of what the box shows."""
+        unit, powers = self.factored(atom.number)
+        open_factors = [(f, power) for f, power in powers if self._known(f, power) != POSITIVE]
+        if not atom.allowed >= NONNEGATIVE or len(open_factors) != 1 or open_factors[0][1] != 1:
+            return False
+        x = open_factors[0][0] * unit
+        for side in self._half_spaces().values():
+            own, other = _slopes(x), _slopes(side)
+            ratios = [own[key] / c for key, c in other.items() if c < 0 and own.get(key, 0) < 0]
+            x -= side * min(ratios, default=0)
+        return self._on_box(x) <= NONNEGATIVE
 
     def vanishing_factors(self, numbers: Iterable[Number]) -> list[Element]:
         """Return the distinct factors of the numbers, without those that are plainly never zero."""
@@ -258,21 +275,22 @@ class Facts:
         for factor, allowed in signs.items():
             if not self.is_empty:
                 self._restrict(factor, allowed)
-        sides = {f: f * (max(s) or -1) for f, s in self.signs.items() if len(s - NULL) == 1 and is_linear(f)}
+        sides = self._half_spaces()
         if len(self.box) == 2 and len(sides) >= FEWEST_LINES_TO_PRUNE:
             self._prune(sides)
         for factor, positive in sides.items():
             if factor in self.signs and not self.is_empty:
                 self._propagate(positive, 0 in self.signs[factor])
 
+    def _half_spaces(self) -> dict[Element, Element]:
+        """Return each linear factor that has one sign, with its multiple that is not negative."""
+        sides = {f: signs - NULL for f, signs in self.signs.items() if is_linear(f)}
+        return {f: f * max(signs) for f, signs in sides.items() if len(signs) == 1}
+
     def _prune(self, sides: dict[Element, Element]) -> None:
         """Set aside the half-planes whose edges miss the polygon that they all make."""
-        lines = []
-        for x in sides.values():
-            slopes = {
-                x.field.generators[m.index(1)].key if 1 in m else None: c for m, c in x.numerator.terms()
-            }
-            lines.append(tuple(slopes.get(key, fmpq(0)) for key in (*self.box, None)))
+        slopes = map(_slopes, sides.values())
+        lines = [tuple(line.get(key, fmpq(0)) for key in (*self.box, None)) for line in slopes]
         touching = touching_lines(lines, [side.outer() for side in self.box.values()])
         self.is_empty |= touching is None
         for factor, touches in zip(sides, touching or (), strict=False):
@@ -314,6 +332,13 @@ def parameter_of(generator: Generator) -> Parameter | None:
 def is_linear(x: Element) -> bool:
     is_flat = x.numerator.total_degree() == 1 and x.denominator.is_one()
     return is_flat and all(isinstance(g, Parameter) for g in x.generators)
+
+
+def _slopes(x: Number) -> dict[Hashable, fmpq]:
+    """Return the coefficient of each parameter of a linear number, and under None its constant term."""
+    if not isinstance(x, Element) or not is_linear(x):
+        return {}
+    return {x.field.generators[m.index(1)].key if 1 in m else None: c for m, c in x.numerator.terms()}
 
 
 def _bound(factor: Element, allowed: Signs) -> tuple[str, Interval] | None:

@@ -111,9 +111,9 @@ def branches(family: Family, facts: Facts) -> Iterator[tuple[Family, Facts]]:
 def _is_empty_without_kinks(facts: Facts) -> bool:
     if len(facts.box) > 2 or not (facts.signs or facts.rest):
         return False
-    plain = all_of(part for part in conjuncts(facts.condition()) if not has_kinks(numbers_in(part)))
+    plain = facts.keeping(lambda part: not has_kinks(numbers_in(part)))
     with suppress(Undecided):
-        return not any(Space(Facts(facts.box).given(plain), ()).cells())
+        return plain.is_empty or not any(Space(plain, ()).cells())
     return False
 
 

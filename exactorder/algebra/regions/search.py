@@ -17,7 +17,6 @@ from exactorder.algebra.regions.conditions import (
     TRUE,
     Condition,
     Sign,
-    all_of,
     conjuncts,
     denominators,
     mapped,
@@ -126,7 +125,8 @@ def is_always_met(condition: Condition, facts: Facts) -> bool:
 
 def _holds_in_branch(family: Family, facts: Facts) -> bool:
     assert isinstance(family, Meets)
-    if facts.simplify(family.condition) is TRUE:
+    parts = conjuncts(facts.simplify(family.condition))
+    if all(isinstance(part, Sign) and facts.implies_by_sum(part) for part in parts):
         return True
     return len(facts.box) <= 2 and not any(Partition(Rule(family, facts, len(facts.box)), facts).failures())
 
@@ -169,9 +169,7 @@ def _in_open_cells(criterion: Criterion, family: Family, facts: Facts) -> Point 
     if not 0 < len(names) <= MOST_PARAMETERS:
         raise _too_many(facts)
     facts_here = facts if len(facts.box) <= MOST_PARAMETERS else facts.about(names)
-    wide = Facts(facts_here.box).given(
-        all_of(filter(_keeps_interior_dense, conjuncts(facts_here.condition())))
-    )
+    wide = facts_here.keeping(_keeps_interior_dense)
     (criterion,) = criteria(criterion.question, wide)
     space = Space(wide, [*criterion.critical(), *denominators(criterion.numbers)], criterion.numbers)
     cells = list(space.cells(only_open=True))
