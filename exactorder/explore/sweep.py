@@ -161,8 +161,9 @@ def _read_grid(grid: Any) -> dict[str, list[Any]]:
             raise InvalidInput(f"The table has another column called {name!r}. Rename this axis.")
         if isinstance(values, str | bytes) or not isinstance(values, Iterable):
             raise InvalidInput(f"The values of {name} must be a sequence. Put a single value in a list.")
-        axes[name] = list(islice(values, MAX_POINTS + 1))
-        if math.prod(map(len, axes.values())) > MAX_POINTS:
+        room = MAX_POINTS // max(math.prod(map(len, axes.values())), 1)
+        axes[name] = list(islice(values, room + 1))
+        if len(axes[name]) > room:
             raise InvalidInput(f"The grid has more than {MAX_POINTS:,} points, which is the limit.")
     return axes
 

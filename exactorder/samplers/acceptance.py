@@ -2,20 +2,27 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import sympy
 
 from exactorder.algebra.matrix import Matrix
-from exactorder.algebra.numbers import Number, exact, minimum, substitute, symbols_by_name, to_sympy
+from exactorder.algebra.numbers import (
+    Number,
+    exact,
+    is_constant,
+    minimum,
+    sign,
+    substitute,
+    symbols_by_name,
+    to_sympy,
+)
 from exactorder.algebra.regions.conditions import NONNEGATIVE, Sign
 from exactorder.algebra.regions.domain import EVERYWHERE, Domain
 from exactorder.algebra.regions.families import Meets
 from exactorder.algebra.vector import ONE, ZERO, Vector
-from exactorder.chains.validation import first_negative, first_nonzero
+from exactorder.chains.validation import first_nonzero
 from exactorder.deadline import checkpoint
 from exactorder.errors import InvalidInput
 from exactorder.render.numbers import short_text
@@ -66,34 +73,36 @@ def each_distinct(function: Callable[[Number], Number], numbers: Vector) -> Vect
     return Vector.of(map(function, index))[places]
 
 
-@dataclass
+def _can_be_negative(x: Number, domain: Domain) -> bool:
+    if is_constant(x):
+        return sign(x) < 0
+    return Domain.of(domain, defined=[x]).counterexample(Meets(Sign(x, NONNEGATIVE))) is not None
+
+
+def _exact_result(value: Any) -> Number:
+    number = exact(value)
+    if isinstance(value, float | sympy.Float) and number.height_bits() > 40:
+        raise InvalidInput("it returned a rounded float. Use SymPy's functions, such as sympy.sqrt")
+    return number
+
+
 class Formula:
     """A user's function of a ratio: text or SymPy in ``r``, or a callable on SymPy numbers.
 
     It is called once for each ratio. ``conditions`` gathers what its own parameters must meet.
     """
 
-    given: Any
-    name: str
-    domain: Domain  # of the ratios
-    conditions: Domain = EVERYWHERE
-
-    def __post_init__(self) -> None:
-        self._is_callable = callable(self.given) and (
-            isinstance(self.given, sympy.Lambda) or not isinstance(self.given, sympy.Basic)
-        )
+    def __init__(self, given: Any, name: str, domain: Domain) -> None:
+        self.name, self.domain, self.conditions = name, domain, EVERYWHERE
         self._values: dict[Number, Number] = {}
-        if not self._is_callable:
-            self._expression  # noqa: B018  (a faulty formula is refused even if no move needs it)
-
-    @cached_property
-    def _expression(self) -> Number:
+        if callable(given) and (isinstance(given, sympy.Lambda) or not isinstance(given, sympy.Basic)):
+            self._function = lambda ratio: _exact_result(given(to_sympy(ratio)))
+            return
         try:
-            return exact(self.given)
+            expression = exact(given)
         except InvalidInput as error:
-            raise InvalidInput(
-                f"{self.name} must be a function of the ratio, or text in r. {error}"
-            ) from None
+            raise InvalidInput(f"{name} must be a function of the ratio, or text in r. {error}") from None
+        self._function = lambda ratio: substitute(expression, {"r": ratio})
 
     def at(self, ratio: Number) -> Number:
         if ratio not in self._values:
@@ -103,11 +112,9 @@ class Formula:
 
     def _evaluated(self, ratio: Number) -> Number:
         try:
-            if self._is_callable:
-                return exact(self.given(to_sympy(ratio)))
-            return substitute(self._expression, {"r": ratio})
+            return self._function(ratio)
         except (ArithmeticError, TypeError, ValueError) as error:
-            hint = ' For symbolic ratios give text, such as "min(1, r)".' * bool(symbols_by_name([ratio]))
+            hint = ' For symbolic ratios give text, such as "min(1, r)".' * (not is_constant(ratio))
             cause = str(error).rstrip(".") or "it divides by zero"
             raise InvalidInput(
                 f"{self.name} has no value at r = {short_text(ratio)}: {cause}.{hint}"
@@ -121,9 +128,7 @@ class Formula:
             names = symbols_by_name([margin]).keys()
             if names - known:
                 free.append(margin)
-            elif first_negative(margins[k : k + 1]) is not None or (
-                names and self.domain.counterexample(Meets(Sign(margin, NONNEGATIVE))) is not None
-            ):
+            elif _can_be_negative(margin, self.domain):
                 value, ratio = short_text(self.at(ratios[k])), short_text(ratios[k])
                 raise InvalidInput(f"{self.name} is {value} at r = {ratio}, which {fault}.")
         self.conditions &= nonnegative(free)
