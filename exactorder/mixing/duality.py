@@ -31,7 +31,7 @@ _COEFFICIENTS = {function.__name__: function for function in (alpha, beta, phi, 
 
 @dataclass(frozen=True, repr=False)
 class Observed(Displayed):
-    """``X_n`` is drawn afresh from row ``z_n`` of ``emission``, where z is the ``hidden`` chain. X has the law ``pi``."""
+    """``X_n`` is drawn afresh from row ``z_n`` of ``emission``, for the ``hidden`` chain z. Its law is ``pi``."""
 
     hidden: Process
     emission: sympy.ImmutableMatrix

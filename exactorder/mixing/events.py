@@ -44,9 +44,9 @@ class Digits:
 
 def _fixed_point(matrix: np.ndarray) -> np.ndarray:
     """Return integers that are proportional to the entries, up to an error far below the last digit used."""
-    balls = [ball_of(x, 2 * APPROXIMATION_BITS) for x in matrix.flat]
-    with ctx.workprec(3 * APPROXIMATION_BITS):
-        scale = arb(2) ** (2 * APPROXIMATION_BITS) / max(x.abs_upper() for x in balls)
+    balls = [ball_of(x, APPROXIMATION_BITS + 64) for x in matrix.flat]
+    with ctx.workprec(2 * APPROXIMATION_BITS):
+        scale = arb(2) ** (APPROXIMATION_BITS + 64) / max(x.abs_upper() for x in balls)
         return objects((x * scale).mid().floor().unique_fmpz() for x in balls).reshape(matrix.shape)
 
 
