@@ -67,15 +67,29 @@ def dots(lefts: Sequence[Vector], rights: Sequence[Vector]) -> np.ndarray:
 class NullSpace(NamedTuple):
     basis: np.ndarray  # as columns, in reduced echelon form
     free: np.ndarray  # the rows in which the basis is the identity
-    pivots: list[Number]  # that were divided by
+    pivots: list[Number]  # one for each bound row: the result is valid where none vanishes
 
 
 def null_space(array: np.ndarray) -> NullSpace:
+    echelon, pivots = _rational_echelon(array) if is_rational(array) else _echelon(array)
+    bound = [int(np.flatnonzero(row)[0]) for row in echelon[: len(pivots)]]
+    free = np.delete(np.arange(array.shape[1]), bound)
+    basis = zeros(array.shape[1], len(free))
+    basis[free, np.arange(len(free))] = ONE
+    basis[bound] = -echelon[: len(bound), free]
+    return NullSpace(basis, free, pivots)
+
+
+def _rational_echelon(array: np.ndarray) -> tuple[np.ndarray, list[Number]]:
+    echelon, rank = to_flint(array).rref()
+    return from_flint(echelon), [ONE] * rank
+
+
+def _echelon(array: np.ndarray) -> tuple[np.ndarray, list[Number]]:
     array = array.copy()
-    bound: list[int] = []
     pivots: list[Number] = []
     for column in range(array.shape[1]):
-        rank = len(bound)
+        rank = len(pivots)
         candidates = rank + np.flatnonzero(array[rank:, column])
         if len(candidates):
             checkpoint()
@@ -85,9 +99,4 @@ def null_space(array: np.ndarray) -> NullSpace:
             others = np.flatnonzero(array[:, column])
             array[others] -= np.outer(array[others, column], row)
             array[rank] = row
-            bound.append(column)
-    free = np.setdiff1d(np.arange(array.shape[1]), bound)
-    basis = zeros(array.shape[1], len(free))
-    basis[free, np.arange(len(free))] = ONE
-    basis[bound] = -array[: len(bound), free]
-    return NullSpace(basis, free, pivots)
+    return array, pivots

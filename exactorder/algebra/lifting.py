@@ -13,11 +13,13 @@ from flint import fmpq, fmpz, fmpz_mat
 from exactorder.algebra import proposals
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.packed import height
-from exactorder.algebra.vector import Vector, objects
+from exactorder.algebra.vector import objects
 from exactorder.deadline import checkpoint
 
 _EXACT = 2.0**53  # integers below this add and multiply without rounding
-_FEWEST_BITS = 6
+_MOST_GUESSES = 12
+_COLUMNS_AT_ONCE = 64
+_SMALL_FACTORS = math.factorial(12) * math.lcm(*range(13, 32))  # which a random combination often cancels
 _SLACK_BITS = 32
 
 
@@ -29,16 +31,18 @@ class Lifting:
         values, diagonal = (part.integers().astype(float) for part in (matrix.values, matrix.diagonal))
         self.doubles = proposals.stored(matrix, values, diagonal)
         self.norm = float(abs(self.doubles).sum(axis=1).max())
-        inverse = proposals.inverse(self.doubles) if self.norm < _EXACT / 2**_FEWEST_BITS else None
+        inverse = proposals.inverse(self.doubles) if self.norm < _EXACT / 2**8 else None
         if inverse is None:
             raise ArithmeticError
-        self.inverse = inverse
-        self.is_z_matrix = bool((values < 0).all())
+        self.inverse, self.is_z_matrix = inverse, bool((values < 0).all())
+        self.random = np.random.default_rng(0)
         self.reach = np.abs(inverse(np.ones(matrix.size)))
-        condition = self.norm * (1 + self.reach.max())
-        if not condition < _EXACT / 2 ** (_FEWEST_BITS + 4):
+        scatter = np.abs(inverse(self.random.choice([-4.0, 4.0], matrix.size)))
+        condition = self.norm * (1 + max(self.reach.max(), scatter.max()))
+        if not condition < _EXACT / 2**10:
             raise ArithmeticError
         self.shift = min(51, 61 - matrix.size.bit_length()) - math.ceil(math.log2(condition))
+        self.width = self.shift // 8  # in bytes, of the digits that are split off and joined
 
     def _step(self, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         checkpoint()
@@ -47,35 +51,49 @@ class Lifting:
             raise ArithmeticError
         return digits, target - self.doubles @ digits
 
-    def solve(self, right: np.ndarray, most_bits: float = math.inf) -> tuple[np.ndarray, fmpz]:
-        """Return ``A⁻¹·right`` as numerators and a denominator, which are verified by substitution."""
-        hadamard_bits = np.log2((self.doubles * self.doubles).sum(axis=1)).sum() / 2
-        last = math.ceil(min(2 * hadamard_bits + 4 * _SLACK_BITS, most_bits) / self.shift)
-        residual, digits = np.zeros(len(right)), []
-        for part in _split(right, self.shift):
-            digit, residual = self._step(residual * 2.0**self.shift + part)
-            digits.append(digit)
-        whole = len(digits)
-        for steps in range(1, last + 1):
-            digit, residual = self._step(residual * 2.0**self.shift)
-            digits.append(digit)
-            # A short answer shows early, so look for one at each fourfold length.
-            if steps == last or (steps in (4, 16, 64, 256, 1024, 4096) and 2 * steps < last):
-                table = np.array(digits, dtype=np.int64)
-                probe = table[whole:] @ (np.arange(len(right)) % 3 + 1).astype(object)
-                if _denominator(_join(probe, self.shift), steps * self.shift, 8 * len(right)):
-                    solution = _common_fractions(_join(table, self.shift), steps * self.shift)
-                    if solution and self._satisfies(*solution, right):
-                        return solution
+    def solve(self, right: np.ndarray, most_bits: float = math.inf) -> tuple[np.ndarray, int]:
+        """Return ``A⁻¹·right``, for columns of Python integers, as numerators and one denominator.
+
+        A guess at the denominator makes the solution an integer. A residual of zero proves it, and any
+        other residual is a new system, whose denominator is the factor that the guess missed.
+        """
+        numerators, denominator = np.zeros(right.shape, dtype=object), 1
+        for _ in range(_MOST_GUESSES):
+            mixed = right @ self.random.integers(1, 100, right.shape[1]).astype(object)
+            factor = self._guess_denominator(mixed, most_bits) * _SMALL_FACTORS
+            batches = range(0, right.shape[1], _COLUMNS_AT_ONCE)
+            lifted = [self._lift(right[:, k : k + _COLUMNS_AT_ONCE] * factor) for k in batches]
+            numerators = numerators * factor + np.hstack([_join(digits, self.width) for digits, _ in lifted])
+            denominator *= factor
+            right = np.hstack([residual for _, residual in lifted]).astype(np.int64).astype(object)
+            if not right.any():
+                return numerators, denominator
         raise ArithmeticError
 
-    def _satisfies(self, numerators: np.ndarray, denominator: fmpz, right: np.ndarray) -> bool:
-        if isinstance(self.doubles, np.ndarray):
-            matrix = fmpz_mat(self.doubles.astype(np.int64).tolist())
-            image = (matrix * fmpz_mat(len(right), 1, numerators.tolist())).entries()
-        else:
-            image = list(self.matrix.apply(Vector.of_fractions(numerators)))
-        return image == [denominator * x for x in right.tolist()]
+    def _lift(self, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the digits of an integer ``x`` near ``A⁻¹·right``, and ``right − A·x``."""
+        residual, digits = np.zeros(right.shape), _split(right, self.width)
+        for k, part in enumerate(digits):
+            digits[k], residual = self._step(residual * 256.0**self.width + part)
+        return digits, residual
+
+    def _guess_denominator(self, right: np.ndarray, most_bits: float) -> int:
+        """Reconstruct one random combination of the solution's entries, as soon as it shows."""
+        hadamard_bits = np.log2((self.doubles * self.doubles).sum(axis=1)).sum() / 2
+        last = math.ceil(min(2 * hadamard_bits + 4 * _SLACK_BITS, most_bits) / self.shift)
+        probe, residual, terms = (
+            self.random.integers(1, 100, len(right)).astype(float),
+            self._lift(right)[1],
+            [],
+        )
+        for steps in range(1, last + 1):
+            digits, residual = self._step(residual * 2.0**self.shift)
+            terms.append(_dot(digits, probe))
+            if steps == last or (steps >= 4 and steps.bit_count() == 1):
+                value = _horner(terms, self.shift)
+                if denominator := _denominator(value, steps * self.shift, 256 * len(right)):
+                    return denominator
+        raise ArithmeticError
 
     def _inverse_norm(self) -> int:
         """Bound the row sums of ``A⁻¹``. With no positive entry off the diagonal, ``u > 0`` and ``A·u > 0``
@@ -106,13 +124,13 @@ class Lifting:
             terms.append((_dot(digits, residual) << shift) + _dot(digits, following))
             residual, shift = following, self.shift
 
-        bits = 2 * self.shift * (len(terms) - 1)
-        value = _join(objects(terms), 2 * self.shift)
+        bits, value = 2 * self.shift * (len(terms) - 1), _horner(terms, 2 * self.shift)
         error = inverse_norm * _dot(residual, residual) + 1
         denominator = _denominator(value, bits, error)
-        numerator = denominator and _nearest(value * denominator, bits, error * denominator)
+        numerator = (value * denominator + (1 << (bits - 1))) >> bits
+        is_near = abs(value * denominator - (numerator << bits)) <= error * denominator
         is_unique = 2 * error * largest_denominator**2 < 1 << bits and 0 < denominator <= largest_denominator
-        if numerator is None or not is_unique:
+        if not (is_near and is_unique):
             raise ArithmeticError
         return fmpq(numerator, denominator)
 
@@ -123,48 +141,38 @@ def _dot(left: np.ndarray, right: np.ndarray) -> int:
     return int(left.astype(np.int64).astype(np.int64 if fits else object) @ right.astype(np.int64))
 
 
-def _split(integers: np.ndarray, shift: int) -> list[np.ndarray]:
-    """Return the signed digits in base ``2**shift`` as doubles, most significant first."""
-    signs, rest, digits = np.sign(integers), np.abs(integers), []
-    while rest.any():
-        digits.append((signs * (rest & ((1 << shift) - 1))).astype(float))
-        rest = rest >> shift
-    return digits[::-1]
+def _split(integers: np.ndarray, width: int) -> np.ndarray:
+    """Return the digits of ``width`` bytes along a new first axis, as doubles, most significant first."""
+    flat = integers.ravel().tolist()
+    count = max(map(int.bit_length, flat)) // (8 * width) + 1
+    octets = np.frombuffer(b"".join([x.to_bytes(count * width, signed=True) for x in flat]), np.uint8)
+    digits = (octets.reshape(-1, count, width) @ 256.0 ** np.arange(width)[::-1]).T.copy()
+    digits[0] -= (digits[0] >= 256.0**width / 2) * 256.0**width
+    return digits.reshape(count, *integers.shape)
 
 
-def _join(digits: np.ndarray, shift: int) -> np.ndarray:
-    """Undo ``_split`` along the first axis."""
-    digits = digits.astype(object)
-    while len(digits) > 1:
-        odd = len(digits) % 2
-        digits = np.concatenate([digits[:odd], (digits[odd::2] << shift) + digits[odd + 1 :: 2]])
-        shift *= 2
-    return digits[0]
+def _join(digits: np.ndarray, width: int) -> np.ndarray:
+    """Undo ``_split``, for digits of any sign and size."""
+    headroom = np.zeros((8 // width + 1, digits[0].size), dtype=np.int64)
+    places = np.vstack([headroom, digits.reshape(len(digits), -1).astype(np.int64)])
+    for k in range(len(places) - 1, 0, -1):
+        places[k - 1] += places[k] >> 8 * width
+    octets = np.ascontiguousarray(places.T, ">i8").view(np.uint8).reshape(-1, 8)[:, 8 - width :].tobytes()
+    length = len(places) * width
+    integers = (int.from_bytes(octets[k : k + length], signed=True) for k in range(0, len(octets), length))
+    return objects(integers).reshape(digits.shape[1:])
 
 
-def _denominator(value: int, bits: int, error: int) -> fmpz:
+def _horner(terms: list[int], shift: int) -> fmpz:
+    """Return the number that has these digits in base ``2**shift``, by halves so that it is not quadratic."""
+    if len(terms) == 1:
+        return fmpz(terms[0])
+    half = len(terms) // 2
+    return (_horner(terms[:-half], shift) << (half * shift)) + _horner(terms[-half:], shift)
+
+
+def _denominator(value: fmpz, bits: int, error: int) -> int:
     """Return the denominator of a strikingly short fraction near ``value / 2**bits``, or else 0."""
     lattice = fmpz_mat([[1 << bits, 0], [value % (1 << bits), error]]).lll()
     denominator = abs(lattice[0, 1]) // error
-    return denominator if (denominator**2 * error).bit_length() + _SLACK_BITS < bits else fmpz(0)
-
-
-def _nearest(value: fmpz, bits: int, error: fmpz) -> fmpz | None:
-    """Return the integer that lies within ``error / 2**bits`` of ``value / 2**bits``, if there is one."""
-    integer = (value + (fmpz(1) << (bits - 1))) >> bits
-    return integer if abs(value - (integer << bits)) <= error else None
-
-
-def _common_fractions(values: np.ndarray, bits: int) -> tuple[np.ndarray, fmpz] | None:
-    """Guess the fractions that ``values / 2**bits`` stand for. The first few give the whole denominator."""
-    error, denominator, found = 2**8, fmpz(1), []
-    for value in values:
-        numerator = _nearest(denominator * value, bits, error * denominator)
-        if numerator is None:
-            own = _denominator(value, bits, error)
-            denominator = denominator.lcm(own)
-            numerator = own and _nearest(denominator * value, bits, error * denominator)
-            if numerator is None or not own:
-                return None
-        found.append((numerator, denominator))
-    return objects(numerator * (denominator // own) for numerator, own in found), denominator
+    return int(denominator) if (denominator**2 * error).bit_length() + _SLACK_BITS < bits else 0

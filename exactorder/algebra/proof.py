@@ -20,7 +20,12 @@ class Rebase(NamedTuple):
 
     indices: np.ndarray
     others: np.ndarray
-    coefficients: np.ndarray
+    numerators: np.ndarray
+    divisors: np.ndarray  # one for each row
+
+    @property
+    def coefficients(self) -> np.ndarray:
+        return self.numerators / self.divisors[:, None]
 
 
 class Subtract(NamedTuple):

@@ -11,8 +11,8 @@ from exactorder.algebra.elimination import Elimination
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import Number, sign
 from exactorder.algebra.proof import Eliminate, Rebase, Step, renamed
-from exactorder.algebra.solve import solve
-from exactorder.algebra.vector import ONE, ZERO, Vector
+from exactorder.algebra.solve import solve_scaled
+from exactorder.algebra.vector import ONE, ZERO, Vector, objects
 from exactorder.deadline import checkpoint
 from exactorder.limits import MAX_DENSE_STATES
 
@@ -107,7 +107,7 @@ def _decide_block(block: Matrix, balanced: bool) -> Evidence:
     evidence = _by_proposal(block.select(others))
     if isinstance(evidence, Vector):
         return evidence.spread(others, block.size)
-    constants = Rebase(np.array([ground]), others, np.full((1, len(others)), ONE))
+    constants = Rebase(np.array([ground]), others, np.full((1, len(others)), ONE), objects([ONE]))
     return [constants, *(renamed(step, others) for step in evidence)]
 
 
@@ -144,16 +144,17 @@ def _by_schur_complement(block: Matrix, pivots: np.ndarray, definite: Step) -> E
     """Decide the exact complement of a definite part. It is zero when the rank is deficient, and small, but
     well scaled in itself, when the margin was too thin for doubles.
     """
-    rest = np.setdiff1d(np.arange(block.size), pivots)
+    rest = np.delete(np.arange(block.size), pivots)
     array = block.to_dense()
-    across = array[np.ix_(rest, pivots)]
-    coefficients = np.array([x.items for x in solve(block.select(pivots), [-Vector(row) for row in across])])
-    complement = array[np.ix_(rest, rest)] + dense.product(across, coefficients.T)
+    across = list(map(Vector, array[np.ix_(rest, pivots)]))
+    numerators, divisors = zip(*solve_scaled(block.select(pivots), across), strict=True)
+    rebase = Rebase(rest, pivots, np.array([x.items for x in numerators]), -objects(divisors))
+    complement = array[np.ix_(rest, rest)] + dense.dots(across, numerators) / rebase.divisors
     evidence = decide(Matrix.of_dense(complement))
     if isinstance(evidence, Vector):
-        extension = Vector(dense.product(evidence.items[None, :], coefficients)[0])
-        return evidence.spread(rest, block.size) + extension.spread(pivots, block.size)
-    return [Rebase(rest, pivots, coefficients), definite, *(renamed(step, rest) for step in evidence)]
+        extension = dense.product((evidence.items / rebase.divisors)[None, :], rebase.numerators)[0]
+        return evidence.spread(rest, block.size) + Vector(extension).spread(pivots, block.size)
+    return [rebase, definite, *(renamed(step, rest) for step in evidence)]
 
 
 def _by_elimination(matrix: Matrix) -> Evidence:

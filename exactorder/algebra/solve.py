@@ -18,7 +18,6 @@ from exactorder.deadline import checkpoint
 from exactorder.limits import MAX_DENSE_STATES
 
 _SMALLEST_LIFTED = 100
-_MOST_LIFTED_VECTORS = 4
 _WIDEST_BAND = 9
 _SHORT_ANSWER_BITS = 256
 
@@ -81,7 +80,7 @@ def _eliminate(matrix: Matrix, rights: Sequence[Vector], widest: float) -> list[
 
 
 def _solve_wide(matrix: Matrix, rights: Sequence[Vector]) -> list[Solution]:
-    if matrix.size >= _SMALLEST_LIFTED and len(rights) <= _MOST_LIFTED_VECTORS:
+    if matrix.size * len(rights) ** 0.25 >= _SMALLEST_LIFTED:
         with suppress(ArithmeticError):
             return _lifted_solutions(matrix, rights)
     if matrix.size > MAX_DENSE_STATES and (solutions := _eliminate(matrix, rights, math.inf)):
@@ -93,12 +92,14 @@ def _solve_wide(matrix: Matrix, rights: Sequence[Vector]) -> list[Solution]:
 
 def _lifted_solutions(matrix: Matrix, rights: Sequence[Vector]) -> list[Solution]:
     integers, factors = matrix.integer_rows()
-    lifting, solutions = Lifting(integers), []
-    for right in (right * factors for right in rights):
-        scale = right.primitive_factor()
-        numerators, denominator = lifting.solve((right * scale).integers())
-        solutions.append(Solution(Vector.of_fractions(numerators), denominator * scale))
-    return solutions
+    lifting, scaled = Lifting(integers), [right * factors for right in rights]
+    scales = [right.primitive_factor() for right in scaled]
+    columns = [(right * scale).integers().astype(object) for right, scale in zip(scaled, scales, strict=True)]
+    numerators, denominator = lifting.solve(np.array(columns).T)
+    return [
+        Solution(Vector(objects(map(fmpq, x))), denominator * scale)
+        for x, scale in zip(numerators.T, scales, strict=True)
+    ]
 
 
 def _lifted_quadratic(matrix: Matrix, vector: Vector) -> fmpq:
@@ -112,8 +113,8 @@ def _lifted_quadratic(matrix: Matrix, vector: Vector) -> fmpq:
     lifting = Lifting(Matrix(matrix.rows, matrix.columns, entries[matrix.size :], entries[: matrix.size]))
     right = (vector * vector_scale).integers()
     try:
-        numerators, denominator = lifting.solve(right, _SHORT_ANSWER_BITS)
-        value = fmpq(numerators @ right.astype(object), denominator)
+        numerators, denominator = lifting.solve(right.astype(object)[:, None], _SHORT_ANSWER_BITS)
+        value = fmpq(numerators[:, 0] @ right.astype(object), denominator)
     except ArithmeticError:
         value = lifting.quadratic(right)
     return value * entries[0] / (matrix.diagonal[0] * vector_scale**2)

@@ -39,13 +39,13 @@ class Vector:
         return cls(objects(numbers)).compact()
 
     @classmethod
-    def read(cls, values: Sequence[Any] | np.ndarray) -> Vector:
-        """Return the vector of a user's values, as ``exact`` reads each."""
+    def read(cls, values: Sequence[Any] | np.ndarray, types: set[type] | None = None) -> Vector:
+        """Return the vector of a user's values, as ``exact`` reads each. ``types`` are theirs, if known."""
         if isinstance(values, np.ndarray):
             if values.dtype.kind == "i":
-                return cls.of_fractions(values)
+                return cls.of_fractions(values.copy())
         elif len(values) >= SHORTEST_PACKED:
-            types = set(map(type, values))
+            types = types or set(map(type, values))
             if types == {int}:
                 return cls.of_fractions(values)
             if types <= {int, Fraction}:

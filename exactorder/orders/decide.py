@@ -8,6 +8,10 @@ from exactorder.results.verdict import Verdict
 
 def decide(claim: Claim) -> Verdict:
     checkpoint()
+    if claim.is_rounded:
+        from exactorder.orders.rounded import decide_rounded
+
+        return decide_rounded(claim)
     if all(map(is_constant, claim.numbers())):
         return claim.settle()
     from exactorder.orders.parametric import decide_family

@@ -32,6 +32,10 @@ class Dominance(Claim):
         return self.contest.notes
 
     @property
+    def is_rounded(self) -> bool:
+        return self.contest.is_rounded
+
+    @property
     def names(self) -> tuple[str, str]:
         return self.contest.first.name, self.contest.second.name
 

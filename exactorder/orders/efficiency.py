@@ -6,26 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from exactorder.algebra import dense, proposals
+from exactorder.algebra import dense
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import Number, is_constant, sign
 from exactorder.algebra.questions import AllOf, Answer, Question, Semidefinite, Zero
-from exactorder.algebra.vector import ONE, Vector
-from exactorder.algebra.witness import (
-    LARGEST_ENUMERATED,
-    indicator_signs,
-    negative_witness,
-    rounded_witness,
-    smallest_indicator,
-)
+from exactorder.algebra.vector import Vector
+from exactorder.algebra.witness import negative_witness
 from exactorder.orders.dominance import Covariance, Dominance, form_evidence, function_text, integer_tuple
+from exactorder.orders.refutation import Refutation
 from exactorder.orders.sides import Side
-from exactorder.render.numbers import short_text
 from exactorder.results.certificates import numerals
-from exactorder.variance.estimate import Estimate, estimated_form
 from exactorder.variance.form import poisson_vectors
 
-_LARGEST_ESTIMATED = 2000
 _LARGEST_SOLVED_FOR_REFEREE = 50
 
 
@@ -95,7 +87,7 @@ class Efficiency(Dominance):
         """A failure that covariance order did not settle comes with a function of the label that refutes."""
         if self._is_settled_by_covariance:
             return self.contest.covariance_answer
-        if (function := self._proposed_refutation()) is not None:
+        if (function := Refutation(*self._sides).proposed()) is not None:
             return Answer(False, vector=function)
         answer = self.question().answer()
         if answer.holds:
@@ -105,61 +97,17 @@ class Efficiency(Dominance):
             return Answer(False, vector=Vector(basis[:, answer.position]))
         return Answer(False, vector=Vector(dense.product(basis, answer.vector[free].items[:, None])[:, 0]))
 
-    def _refutes(self, function: Vector) -> bool:
-        first, second = self._sides
-        if (bound := second.variance(function)) is None:
-            return False
-        variance = first.variance(function)
-        return variance is None or sign(first.cost * variance - second.cost * bound) > 0
-
-    def _estimated_difference(self) -> Estimate | None:
-        first, second = self._sides
-        one, other = (estimated_form(side.chain.operator) for side in self._sides)
-        if one is None or other is None:
-            return None
-        costs = Vector.of([first.cost, second.cost]).approximate()[0]
-        return lambda x: costs[1] * other(x[second.coordinates]) - costs[0] * one(x[first.coordinates])
-
-    def _proposed_refutation(self) -> Vector | None:
-        """Two variances cost far less than two whole forms."""
-        size = self.contest.first.dimension
-        if not LARGEST_ENUMERATED < size <= _LARGEST_ESTIMATED or not (
-            estimate := self._estimated_difference()
-        ):
-            return None
-        direction = proposals.lowest_eigenvector(estimate(np.eye(size)))
-        if direction is None or not np.abs(direction).max() <= 2:
-            return None
-        function = Vector.of_fractions(np.rint(direction * 2**16).astype(np.int64))
-        return function if self._refutes(function) else None
-
-    def _refuting_indicator(self, estimate: Estimate | None) -> Vector | None:
-        first, second = self._sides
-        if first.dimension <= LARGEST_ENUMERATED:
-            is_worse = indicator_signs(second.form.finite - first.form.finite) < 0
-            is_worse |= indicator_signs(first.form.drift) > 0
-            return smallest_indicator(is_worse & (indicator_signs(second.form.drift) == 0))
-        if estimate and first.dimension <= _LARGEST_ESTIMATED:
-            gaps = estimate(np.eye(first.dimension)).diagonal()
-            indicator = Vector.full(1, ONE).spread(gaps.argmin(keepdims=True), first.dimension)
-            if gaps.min() < 0 and self._refutes(indicator):
-                return indicator
-        return None
-
     def witness(self, answer: Answer) -> tuple[int, ...]:
         first, second = self._sides
-        estimate = self._estimated_difference()
-        function = self._refuting_indicator(estimate)
-        if function is None:
+        refutation = Refutation(first, second)
+        if (function := refutation.indicator()) is None:
             direction = answer.vector
             assert direction is not None
             if self.is_covariance:
                 # If <g, (Q − P)g> < 0, then f = L_Q·g has the larger variance under P.
                 g = negative_witness(self.contest.covariance.matrix, direction)
                 direction = second.chain.laplacian.apply(g)
-            function = rounded_witness(
-                direction, self._refutes, lambda x: estimate(x[:, None])[0, 0] if estimate else 0
-            )
+            function = refutation.rounded(direction)
         return integer_tuple(function if first.through is None else function[first.through])
 
     def _by_label(self, witness: tuple[int, ...]) -> Vector:
@@ -172,14 +120,12 @@ class Efficiency(Dominance):
     def reason(self, answer: Answer, witness: Any) -> str:
         P, Q = self.names
         if not answer.holds:
-            function = self._by_label(witness)
-            larger, smaller = (_variance_text(side, side.variance(function)) for side in self._sides)
-            return f"For {function_text(witness)}, {larger} exceeds {smaller}."
+            return f"For {function_text(witness)}, {Refutation(*self._sides).text(self._by_label(witness))}."
         if self._is_settled_by_covariance:
             return (
                 f"{Q} is reversible, and the symmetric part of diag(π)({Q} − {P}) is positive semidefinite."
             )
-        one, other = map(_term, self._sides)
+        one, other = (side.term for side in self._sides)
         scope = "" if self.contest.first.through is None else " of the label"
         return f"The quadratic form {other} − {one} in the functions f{scope} is positive semidefinite."
 
@@ -205,19 +151,11 @@ class Efficiency(Dominance):
         function = None if answer.holds else self._by_label(witness)
         return {
             **form_evidence(answer, function),
-            "poisson": [_solutions(side, function) for side in self._sides],
+            "poisson": [poisson_numerals(side, function) for side in self._sides],
         }
 
 
-def _solutions(side: Side, function: Vector | None) -> list[list[str]]:
+def poisson_numerals(side: Side, function: Vector | None) -> list[list[str]]:
     chain = side.chain
     functions = side.indicators() if function is None else [function[side.coordinates]]
     return [numerals(g.spread(chain.support, chain.size)) for g in poisson_vectors(chain.operator, functions)]
-
-
-def _term(side: Side) -> str:
-    return ("" if side.cost == 1 else f"{short_text(side.cost)}·") + f"v(f, {side.name})"
-
-
-def _variance_text(side: Side, variance: Number | None) -> str:
-    return f"{_term(side)} = {'oo' if variance is None else short_text(side.cost * variance)}"

@@ -56,6 +56,10 @@ class Reversibility(Claim):
     def notes(self) -> tuple[str, ...]:
         return self.chain.notes
 
+    @property
+    def is_rounded(self) -> bool:
+        return self.chain.rounding is not None
+
     def numbers(self) -> list[Number]:
         return self.chain.numbers()
 

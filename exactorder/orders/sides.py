@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,16 @@ from exactorder.chains.states import States, state_text
 from exactorder.errors import InvalidInput, Undecided
 from exactorder.limits import MAX_DENSE_STATES
 from exactorder.render.numbers import short_text
+from exactorder.variance.estimate import Estimate
 from exactorder.variance.form import VarianceForm, variance_form
+
+_LARGEST_ALWAYS_EXACT = 30
+_LONG_DENOMINATOR_BITS = 48
+
+
+class Bounds(NamedTuple):
+    low: Number
+    high: Number
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +36,16 @@ class Side:
     cost: Number = ONE
     through: np.ndarray | None = None  # for each state, the position of its label
     labels: States | None = None  # shared with the other side
-    _variances: dict[Vector, Number | None] = field(default_factory=dict, init=False)
+    _bounds: dict[Vector, Bounds | None] = field(default_factory=dict, init=False)
 
     @property
     def dimension(self) -> int:
         """How many values a function has."""
         return len(self.labels or self.chain.states)
+
+    @property
+    def term(self) -> str:
+        return ("" if self.cost == 1 else f"{short_text(self.cost)}·") + f"v(f, {self.name})"
 
     @cached_property
     def coordinates(self) -> np.ndarray:
@@ -61,12 +74,26 @@ class Side:
         drift, finite = variance_form(self.chain.operator, self.indicators())
         return VarianceForm(drift, finite if self.cost == 1 else finite * Vector.of([self.cost]).items)
 
-    def variance(self, function: Vector) -> Number | None:
-        """Return the variance of a function of the label, without the cost. ``None`` stands for infinity."""
-        if function not in self._variances:
-            drift, finite = variance_form(self.chain.operator, [function[self.coordinates]])
-            self._variances[function] = None if drift[0, 0] else finite[0, 0]
-        return self._variances[function]
+    def variance(self, function: Vector, exactly: bool = False) -> Bounds | None:
+        """Return the cost times the variance of a function of the label. ``None`` stands for infinity.
+
+        The bounds differ only where the exact value would be very long, and is not asked for ``exactly``.
+        """
+        known = self._bounds.get(function)
+        if function not in self._bounds or (exactly and known and known.low != known.high):
+            operator, f = self.chain.operator, function[self.coordinates]
+            estimate = Estimate.of(operator) if not exactly and self._has_long_variances(f) else None
+            if (bounds := estimate and estimate.bounds(f)) is None:
+                drift, finite = variance_form(operator, [f])
+                bounds = None if drift[0, 0] else (finite[0, 0], finite[0, 0])
+            self._bounds[function] = Bounds(*(self.cost * x for x in bounds)) if bounds else None
+        return self._bounds[function]
+
+    def _has_long_variances(self, f: Vector) -> bool:
+        chain = self.chain
+        if chain.size <= _LARGEST_ALWAYS_EXACT or chain.numbers() or not f.is_rational():
+            return False
+        return max(x.q for x in chain.laplacian.diagonal).bit_length() > _LONG_DENOMINATOR_BITS
 
 
 def read_cost(cost: Any) -> tuple[Number, Number]:

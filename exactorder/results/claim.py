@@ -27,6 +27,11 @@ class Claim(ABC):
         """Every change that was made to the input."""
         return ()
 
+    @property
+    def is_rounded(self) -> bool:
+        """Whether it is about input that is known only within bounds."""
+        return False
+
     @abstractmethod
     def numbers(self) -> list[Number]:
         """Return all its numbers that are not rational."""

@@ -45,7 +45,7 @@ def asymptotic_covariance(chain: Any, functions: Iterable[Any]) -> sympy.Immutab
 def covariance_table(process: Process, functions: Sequence[Any]) -> list[list[sympy.Expr]]:
     """A process that has no exact operator registers its own."""
     form = _form_by_linearity(*process.represent(functions))
-    return [list(map(_limit, *rows)) for rows in zip(*form, strict=True)]
+    return [list(map(variance_value, *rows)) for rows in zip(*form, strict=True)]
 
 
 def _form_by_linearity(operator: Operator, functions: list[Vector]) -> VarianceForm:
@@ -66,7 +66,7 @@ def _form_by_linearity(operator: Operator, functions: list[Vector]) -> VarianceF
     return VarianceForm(*(dense.product(dense.product(coefficients, part), coefficients.T) for part in form))
 
 
-def _limit(drift: Number, finite: Number) -> sympy.Expr:
+def variance_value(drift: Number, finite: Number) -> sympy.Expr:
     if not drift:
         return to_sympy(finite)
     if is_constant(drift):

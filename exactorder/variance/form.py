@@ -32,7 +32,7 @@ def variance_form(operator: Operator, functions: Sequence[Vector]) -> VarianceFo
 
     kept = operator.ungrounded
     lefts = [x[kept] for x in weighted]
-    if operator.is_reversible and not len(operator.gram.rows):
+    if not len(operator.gram.rows) and operator.is_reversible:
         inverse = bilinear_inverse(operator.energy.select(kept), lefts)
     else:
         inverse = bilinear_inverse(operator.laplacian.select(kept), lefts, [w[kept] for w in within])

@@ -1,5 +1,7 @@
 import pickle
 import random
+import re
+from contextlib import nullcontext
 from fractions import Fraction
 from itertools import product
 
@@ -174,3 +176,19 @@ def test_reversibility_is_not_decided_by_a_tolerance():
 def test_bad_comparisons(second, options, message):
     with pytest.raises(eo.InvalidInput, match=message):
         eo.dominates(FLIP, second, **options)
+
+
+def test_long_variances_are_shown_to_the_digits_of_the_exact_ones():
+    weights = random.Random(2).sample(range(1, 1000), 35)
+    fast, slow = eo.samplers.barker(weights), eo.samplers.lazy(eo.samplers.barker(weights))
+    for context in (nullcontext(), sabotage(random.Random(3))):
+        with context:
+            verdict = eo.dominates(slow, fast)
+            shown = [Fraction(text) for text in re.findall(r"≈([-\d.e]+\d)", verdict.reason)]
+        for chain, value in zip((slow, fast), shown, strict=True):
+            assert abs(eo.asymptotic_variance(chain, verdict.witness) / value - 1) < 5e-10
+
+
+def test_a_near_tie_shows_its_margin():
+    P, Q = (CASES["trap-1e-30-fails"]["inputs"][name] for name in "PQ")
+    assert re.search(r"exceeds .* by .*(e-3\d|/\d{30})", eo.dominates(P, Q).reason)

@@ -233,6 +233,12 @@ class Element:
     def __reduce__(self) -> tuple:
         return _restore, (self.field, self.numerator.to_dict(), self.denominator.to_dict())
 
+    def as_expr(self) -> Any:
+        """Return it as a SymPy expression. This is how the layers below show it."""
+        from exactorder.algebra.fields.writing import to_sympy
+
+        return to_sympy(self)
+
     def __repr__(self) -> str:
         small = self.shrunk()
         labels = ", ".join(generator.label for generator in small.field.generators)
