@@ -9,7 +9,8 @@ from typing import Any
 
 from exactorder.deadline import checkpoint
 from exactorder.errors import ExactOrderError, InvalidInput
-from exactorder.formats.layout import lay_out
+from exactorder.formats.commas import decimal_points
+from exactorder.formats.layout import holds_entries, lay_out
 from exactorder.formats.table import Row, Table, require_dense, require_square
 from exactorder.limits import MAX_FILE_BYTES
 from exactorder.notation.numerals import quoted
@@ -42,11 +43,12 @@ def read_npy(content: bytes) -> Table:
 
 
 def read_workbook(content: bytes) -> Table:
-    """Return the table on the first sheet that is not empty, with formulas at their stored values."""
+    """Return the table on the first sheet that has one, with formulas at their stored values."""
     with _decoding(".xlsx workbook"):
         _require_workbook(content)
         title, rows, others = _first_sheet(content)
     table = lay_out(rows)
+    decimal_points(table, are_usual=False)
     for index, row in enumerate(table.matrix, 1):
         if "00:00:00" in "".join(row):
             raise InvalidInput(
@@ -54,7 +56,7 @@ def read_workbook(content: bytes) -> Table:
                 "Format the cell as text, and type it again."
             )
     if others:
-        table.notes.append(f"The sheet {quoted(title)} was read, and the sheets after it were not.")
+        table.notes.append(f"The sheet {quoted(title)} was read, and the other sheets were not.")
     return table
 
 
@@ -90,11 +92,11 @@ def _first_sheet(content: bytes) -> tuple[str, list[Row], bool]:
         rows = list(_rows(sheet))
         if not all(all(row.cells) for row in rows):
             _require_values(rows, load_workbook(io.BytesIO(content), read_only=True)[sheet.title])
-        if any(any(row.cells) for row in rows):
+        if any(holds_entries(row.cells) for row in rows):
             width = max(len(row.cells) for row in rows)
             rows = [Row(line, cells + [""] * (width - len(cells))) for line, cells in rows]
-            return sheet.title, rows, sheet is not sheets[-1]
-    raise InvalidInput("the workbook is empty.")
+            return sheet.title, rows, len(sheets) > 1
+    raise InvalidInput("the workbook is empty, or no sheet holds a row of numbers.")
 
 
 def _rows(sheet: Any) -> Iterator[Row]:

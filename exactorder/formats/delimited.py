@@ -6,17 +6,16 @@ import re
 from itertools import groupby, pairwise
 
 from exactorder.errors import InvalidInput
+from exactorder.formats.commas import COMMA_NUMBER, decimal_points
 from exactorder.formats.layout import lay_out
 from exactorder.formats.table import LETTER, NUMERAL, Row, Table, require_dense, scaled, split_blanks
-from exactorder.notation.numerals import quoted
 
 _DELIMITERS = "\t;|,"  # a tie goes to the first: commas may be decimal
 _SAMPLE = 30  # lines
 _SAMPLE_WIDTH = 2**18
 _SHIELDED = re.compile(r'"[^"]*"|[(\[][^()\[\]]{0,80}[)\]]')
-_COMMA_NUMBER = re.compile(r"[-+−]?[0-9]+,[0-9]+(?:[eE][-+−]?[0-9]+)?\s*%?")
-_THOUSANDS = re.compile(r"[-+−]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
-_RULE = re.compile(r"(?=[-=:+|\s]*$).*(?:---|===|:-|-:).*")
+# A ruled line, or a prompt at which a name was typed.
+_RULE = re.compile(r"(?=[-=:+|\s]*$).*(?:---|===|:-|-:).*|\s*>+(?: [\w.()]+)?\s*")
 _COMMENT = re.compile(r"\s*(?:#+(?:\s|$)|%+\s|sep=.$|\[\d+ rows x \d+ columns\])")
 _BLOCK = re.compile(r"\s*Columns? \d+(?: (?:through|and) \d+)?:?\s*")
 _FACTOR = re.compile(r"\s*(1\.0e[-+]\d+) \*\s*")
@@ -42,7 +41,7 @@ def read_delimited(text: str) -> Table:
     if comments:
         table.notes.append(f"Comments were skipped, from line {comments[0]}.")
     if "," in text and (delimiter != "," or '"' in text):
-        _decimal_points(table, delimiter)
+        decimal_points(table, are_usual=delimiter == ";")
     return scaled(table, factors[0]) if factors and not delimiter else table
 
 
@@ -76,7 +75,7 @@ def _delimiter(lines: list[str]) -> str | None:
 
 def _has_decimal_commas(line: str) -> bool:
     numbers = [word for word in line.split() if "," in word]
-    return len(numbers) > 1 and all(map(_COMMA_NUMBER.fullmatch, numbers))
+    return len(numbers) > 1 and all(map(COMMA_NUMBER.fullmatch, numbers))
 
 
 def _split_at(lines: list[tuple[int, str]], delimiter: str) -> list[Row]:
@@ -133,7 +132,7 @@ def _split_at_blanks(lines: list[tuple[int, str]]) -> list[Row]:
             blocks.append([])
         else:
             blocks[-1].append(Row(number, _words(line.rstrip(" \\"))))
-    rows = blocks[0] + _side_by_side(blocks[1:], 0) if blocks[1:] else _unwrapped(blocks[0])
+    rows = blocks[0] + _side_by_side(blocks[1:], 0) if blocks[1:] else _whole_labels(_unwrapped(blocks[0]))
     # R's [,1] and [1,] are positions, not labels.
     return [
         Row(number, [cell for cell in cells if not _R_INDEX.fullmatch(cell)])
@@ -173,6 +172,22 @@ def _unwrapped(rows: list[Row]) -> list[Row]:
     return rows[: starts[0]] + heading + _side_by_side([block[1:] for block in blocks], 1) + rows[end:]
 
 
+def _whole_labels(rows: list[Row]) -> list[Row]:
+    """Join the words of labels such as ``State 1``, which a heading repeats in the same order."""
+    require_dense(len(rows), "rows")
+    for start, (line, heading) in enumerate(rows[: min(_SAMPLE, len(rows) - 1)]):
+        body = rows[start + 1 :]
+        labels = [row.cells[: -len(body)] for row in body]
+        words = [word for label in labels for word in label]
+        if all(labels) and len(words) > len(body) and heading[-len(words) :] == words:
+            names = list(map(" ".join, labels))
+            body = [
+                Row(n, [name, *cells[-len(body) :]]) for name, (n, cells) in zip(names, body, strict=True)
+            ]
+            return [*rows[:start], Row(line, ["", *names]), *body]
+    return rows
+
+
 def _side_by_side(blocks: list[list[Row]], repeated: int) -> list[Row]:
     if len(set(map(len, blocks))) > 1:
         raise InvalidInput("the blocks of columns have different numbers of rows. Is the text cut short?")
@@ -180,28 +195,3 @@ def _side_by_side(blocks: list[list[Row]], repeated: int) -> list[Row]:
         Row(first.line, first.cells + [cell for row in rest for cell in row.cells[repeated:]])
         for first, *rest in zip(*blocks, strict=True)
     ]
-
-
-def _decimal_points(table: Table, delimiter: str | None) -> None:
-    """Turn decimal commas into points, unless one of the two marks may separate thousands."""
-    commas = [
-        cell
-        for row in table.matrix
-        if "," in "".join(row)
-        for cell in row
-        if "," in cell and _COMMA_NUMBER.fullmatch(cell)
-    ]
-    if not commas:
-        return
-    points = [cell for row in table.matrix if "." in "".join(row) for cell in row if "." in cell]
-    doubtful = [cell for cell in points if _THOUSANDS.fullmatch(cell)]
-    if (points or delimiter != ";") and all(map(_THOUSANDS.fullmatch, commas)):
-        doubtful = commas
-    if doubtful:
-        raise InvalidInput(
-            f"the mark in {quoted(doubtful[0])} may be decimal or may separate thousands. "
-            "Write decimal points, and no separator of thousands."
-        )
-    changed = set(commas)
-    table.matrix = [[c.replace(",", ".") if c in changed else c for c in row] for row in table.matrix]
-    table.notes.append("Commas in numbers were read as decimal points.")

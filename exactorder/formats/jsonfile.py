@@ -94,6 +94,8 @@ def _matrix(value: Any) -> Table:
         return _transitions(value)
     columns = list(dict.fromkeys(key for row in rows for key in row))
     records = [Row(index, [row.get(key, "") for key in columns]) for index, row in enumerate(rows, 1)]
+    if len(columns) == len(rows) and all(len(row) == len(columns) for row in rows):
+        return labelled([record.cells for record in records], None, columns, [])
     return lay_out([Row(0, columns), *records])
 
 

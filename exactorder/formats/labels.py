@@ -18,7 +18,7 @@ def label_key(label: str) -> str:
     >>> label_key("To Veg. Dune") == label_key("veg..dune"), label_key("X2") == label_key("2")
     (True, True)
     """
-    key = unicodedata.normalize("NFKC", label).casefold()
+    key = unicodedata.normalize("NFKC", _as_integer(label)).casefold()
     key = re.sub(r"^(?:from|to)[\s_.:]+(?=.)|^[xv](?=[0-9])", "", key)
     return re.sub(r"(?<![0-9])[\s_.]+|[\s_.]+(?![0-9])", "", key)
 
@@ -41,7 +41,14 @@ def labelled(
 
 def states_of(labels: list[str]) -> list[Any]:
     """Return the labels, as integers if they all are, to match the states of a chain from Python."""
-    return list(map(int, labels)) if all(map(INTEGER.fullmatch, labels)) else list(labels)
+    integers = list(map(_as_integer, labels))
+    return list(map(int, integers)) if all(map(INTEGER.fullmatch, integers)) else list(labels)
+
+
+def _as_integer(label: str) -> str:
+    """Return ``2`` for ``2.0`` and ``2e+00``, as a program prints a label that it holds as a float."""
+    is_float = re.fullmatch(r"-?[0-9]{1,15}(?=[.eE])(?:\.0*)?(?:[eE]\+?0+)?", label)
+    return str(int(float(label))) if is_float else label
 
 
 def _checked(labels: list[str] | None, side: str) -> list[str] | None:

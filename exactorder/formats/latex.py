@@ -25,7 +25,7 @@ _DECORATION = re.compile(
 )
 _TEXT = re.compile(r"\\(?:text(?:bf|it|rm|sf|tt)?|mbox|mathrm|mathit|operatorname)\s*\{([^{}]*)\}")
 _TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|\S")
-_WORD = re.compile(r"[^\W\d][\w .]*")
+_WORD = re.compile(r"[^\\^{}]*")
 _FRACTIONS = {r"\frac", r"\tfrac", r"\dfrac", r"\nicefrac", r"\sfrac", r"\cfrac"}
 _FONTS = {r"\mathbf", r"\boldsymbol", r"\bm", r"\mathsf"}
 _FUNCTIONS = {r"\exp": "exp", r"\log": "log", r"\ln": "log", r"\min": "min", r"\max": "max"}
@@ -44,7 +44,7 @@ def read_latex(text: str) -> Table:
     >>> read_latex(r"\begin{pmatrix} 1-a\beta & a\beta \\ \frac12 & \frac{1}{2} \end{pmatrix}").matrix
     [['1-a*beta', 'a*beta'], ['1/2', '1/2']]
     """
-    text = re.sub(r"(?<![\\\d])%.*", "", text)
+    text = re.sub(r"(?<!\\)%.*", "", text)
     before, inside, after, is_plain = _parts(text)
     if _OPENING.search(inside + after):
         raise InvalidInput("it holds more than one matrix. Give one at a time.")
@@ -99,7 +99,7 @@ def _labelled_table(cells: list[list[str]], reader: "_Formulas") -> Table:
 
     def read(cell: str, is_edge: bool) -> str:
         word = re.sub(r"\\([_&#])", r"\1", _TEXT.sub(r"\1", cell)).strip()
-        if is_edge and (_WORD.fullmatch(word) or _TEXT.fullmatch(cell)) and not NUMERAL.fullmatch(word):
+        if is_edge and (_WORD.fullmatch(word) or _TEXT.fullmatch(cell)) and LETTER.search(word):
             words[word] = cell
             return word
         return reader.entry(cell)

@@ -27,8 +27,10 @@ from exactorder.formats.table import (
 from exactorder.notation.numerals import quoted
 
 _BLANKS = frozenset(["", "-", "--", "---", "–", "—", "−", ".", "·", "⋅"])
+_MISSING = frozenset(["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL"])
 _TOTAL = re.compile(r"(?:row |column |col |grand )?(?:totals?|sums?|all|σ):?", re.IGNORECASE)
 _CAPTION = re.compile(r"(?:table|matrix|example|figure) [0-9.]+:?|.*[=:]", re.IGNORECASE)
+_SUBJECT = re.compile(r"\b(?:matrix|kernel|generator|chain|probabilities|rates)\b", re.IGNORECASE)
 _FORMULA = re.compile(r"[0-9]\s*[-−*]|^[-−]")
 _MOST_NAMES = 40
 _SLACK = fmpq(1, 200)
@@ -45,7 +47,7 @@ def lay_out(rows: list[Row]) -> Table:
     require_dense(max((len(row.cells) for row in rows), default=0), "columns")
     for row in rows:
         require_whole(row.cells, f"line {row.line}")
-    start = next((index for index, row in enumerate(rows) if _holds_entries(row.cells)), None)
+    start = next((index for index, row in enumerate(rows) if holds_entries(row.cells)), None)
     if start is None:
         start = _start_of_formulas(rows)
     above, body, below = rows[:start], rows[start:], []
@@ -66,7 +68,8 @@ def _skipped(row: Row) -> str:
     return f"Line {row.line}, {quoted(' '.join(filter(None, row.cells)))}, was skipped."
 
 
-def _holds_entries(cells: list[str]) -> bool:
+def holds_entries(cells: list[str]) -> bool:
+    """Say whether the cells are mostly numbers or add up as formulas, after any label."""
     filled = [cell for cell in cells if cell not in _BLANKS][:_MOST_NAMES]
     if not filled:
         return False
@@ -75,7 +78,7 @@ def _holds_entries(cells: list[str]) -> bool:
         return 2 * sum(rest) + 1 >= len(rest) or _adds_up(cells)
     if len(filled) == 2 and filled[1].isdigit() and filled[1] not in ("0", "1"):
         return False  # such as "Year, 2024": a row's only entry would be 0 or 1
-    return 2 * sum(rest) >= len(rest) > 0 or _adds_up(cells) or _adds_up(cells[1:])
+    return 2 * sum(rest) >= len(rest) > 0 or _adds_up(cells) or _adds_up(cells[1:]) or _adds_up(cells[:-1])
 
 
 def _adds_up(*rows: list[str]) -> bool:
@@ -110,7 +113,7 @@ def _is_footer(cells: list[str], headings: list[Row]) -> bool:
         return False
     if len(filled) == 1:
         return not NUMERAL.fullmatch(filled[0]) and not _adds_up(filled)
-    is_prose = len(cells) != len(headings[-1].cells) and not _holds_entries(cells)
+    is_prose = len(cells) != len(headings[-1].cells) and not holds_entries(cells)
     return is_prose and sum(cell.strip(":.[]").isalpha() and len(cell) > 3 for cell in filled) > 1
 
 
@@ -167,10 +170,16 @@ def _assemble(heading: Row | None, body: list[Row], notes: list[str]) -> Table:
     if heading is None and _starts_with_numeric_heading(body):
         heading, body = body[0], body[1:]
         notes.append(f"Line {heading.line} was read as the labels of the states.")
+    if heading:
+        heading, body = _with_labels_first(heading, body)
     first, last = _extent(body)
     has_labels = _starts_with_labels(heading, body)
     if heading and not has_labels and len(body) + 1 == last - first and "-" in "".join(heading.cells):
         heading, body = None, [heading, *body]  # a first row of formulas with a slip in it
+    if heading and not has_labels and _SUBJECT.search(" ".join(heading.cells)):
+        heading, notes = None, [*notes, _skipped(heading)]
+    elif heading and not has_labels and heading.line + 1 < body[0].line and not notes:
+        notes.append(f"Line {heading.line} was read as the labels of the states.")
     names = [row.cells[first] for row in body] if has_labels else None
     if heading is None:
         columns = None
@@ -182,10 +191,16 @@ def _assemble(heading: Row | None, body: list[Row], notes: list[str]) -> Table:
     if names is not None:
         _drop_extras(matrix, names, columns, notes)
     require_square(len(matrix), len(matrix[0]), _missing(names, columns))
-    if not all(map(_BLANKS.isdisjoint, matrix)):
-        matrix = [["0" if cell in _BLANKS else cell for cell in row] for row in matrix]
+    if not all(map((_BLANKS | _MISSING).isdisjoint, matrix)):
+        matrix = [[_filled(cell, line) for cell in row] for row, (line, _) in zip(matrix, body, strict=False)]
         notes.append("Blank cells were read as zeros.")
     return labelled(matrix, names, columns, notes)
+
+
+def _filled(cell: str, line: int) -> str:
+    if cell in _MISSING:
+        raise InvalidInput(f"line {line}: {quoted(cell)} marks a missing value. Write a number in its place.")
+    return "0" if cell in _BLANKS else cell
 
 
 def _starts_with_numeric_heading(body: list[Row]) -> bool:
@@ -204,10 +219,26 @@ def _starts_with_numeric_heading(body: list[Row]) -> bool:
             )
         return is_heading
     names = [row.cells[first] for row in body[1:]]
-    are_labels = all(map(INTEGER.fullmatch, labels)) or set(labels) == set(names)
+    are_labels = all(map(INTEGER.fullmatch, labels)) or set(map(label_key, labels)) == set(
+        map(label_key, names)
+    )
     if not are_labels or len(body) < len(top) or not all(names) or len(set(labels)) < len(labels):
         return False
     return not (_adds_up(body[-2].cells, body[-1].cells) or (corner not in _BLANKS and _adds_up(top)))
+
+
+def _with_labels_first(heading: Row, body: list[Row]) -> tuple[Row, list[Row]]:
+    """Bring to the front a later column that repeats the names in the heading."""
+    first, names = _extent(body)[0], {cell for cell in heading.cells if LETTER.search(cell)}
+    if not names.isdisjoint(body[0].cells) and all(
+        len(row.cells) == len(heading.cells) > len(body) for row in body
+    ):
+        j = next(j for j, cell in enumerate(body[0].cells) if cell in names)
+        if j > first and len(names.intersection(row.cells[j] for row in body)) == len(body):
+            heading, *body = (
+                Row(n, [cells[j], *cells[first:j], *cells[j + 1 :]]) for n, cells in (heading, *body)
+            )
+    return heading, body
 
 
 def _starts_with_labels(heading: Row | None, body: list[Row]) -> bool:
@@ -222,7 +253,7 @@ def _starts_with_labels(heading: Row | None, body: list[Row]) -> bool:
     has_corner = heading is not None and first < _extent([heading])[0]
     is_wide = _extent([heading, *body] if heading else body)[1] - first > len(rows)
     are_distinct = len(set(cells)) == len(cells)
-    if heading and are_distinct and set(cells) <= set(heading.cells):
+    if heading and are_distinct and set(map(label_key, cells)) <= set(map(label_key, heading.cells)):
         return is_wide or has_corner
     if not all(INTEGER.fullmatch(cell) for cell in cells if NUMERAL.fullmatch(cell) or cell in _BLANKS):
         return False

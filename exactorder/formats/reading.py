@@ -20,7 +20,7 @@ from exactorder.limits import MAX_FILE_BYTES
 from exactorder.render.escape import printable
 
 Source = str | os.PathLike[str] | IO[str] | IO[bytes]
-_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*["}]')
+_JSON = re.compile(r'\s*(?://.*\n\s*)?(?:\[\s*)?\{\s*["}]')
 _FENCE = re.compile(r"^[ \t]*```.*$", re.MULTILINE)
 
 

@@ -51,9 +51,9 @@ def test_arrays(array):
 def test_a_workbook_with_a_title_a_margin_and_blanks():
     rows = [["Weather"], [], [None, None, *NAMES]]
     rows += [[None, name, *(x or None for x in row)] for name, row in zip(NAMES, ARRAY.tolist(), strict=True)]
-    chain = eo.read(io.BytesIO(workbook(rows, [["other"]])))
+    chain = eo.read(io.BytesIO(workbook([["Read me"]], rows, [[1]])))
     assert_reads(chain, WEATHER, NAMES)
-    assert "sheets after it" in " ".join(chain.notes)
+    assert "other sheets" in " ".join(chain.notes)
 
 
 @pytest.mark.parametrize(
