@@ -80,7 +80,7 @@ def is_true(condition, point):
             if condition.args
             else condition
         )
-    difference = (condition.lhs - condition.rhs).xreplace(point)
+    difference = sympy.S((condition.lhs - condition.rhs).xreplace(point))
     difference = difference.xreplace({root: root.eval_approx(70) for root in difference.atoms(sympy.CRootOf)})
     return bool(condition.func(difference.evalf(60, chop=1e-40), 0))
 

@@ -1,0 +1,111 @@
+"""Regions against the verdicts on substituted problems, and against z3."""
+
+import random
+
+import pytest
+import sympy
+import z3
+
+import exactorder as eo
+from tests.regions.builders import check_region, grid, random_generator, random_symmetric, s, t
+
+
+def matrix_at(matrix, point):
+    def entry(x):  # a pole that cancels is no pole
+        return (x if x.has(sympy.Abs, sympy.Min, sympy.Max) else sympy.cancel(x)).xreplace(point)
+
+    return matrix.applyfunc(entry)
+
+
+@pytest.mark.parametrize(
+    ("variables", "seed"), [*(([t], seed) for seed in range(20)), *(([s, t], seed) for seed in range(20, 30))]
+)
+def test_matrix_regions_agree_with_substitution(variables, seed):
+    rng = random.Random(seed)
+    matrix = random_symmetric(rng, variables)
+    verdict = eo.is_psd(matrix)
+    if verdict.region:
+        check_region(verdict, lambda point: eo.is_psd(matrix_at(matrix, point)), grid(rng, variables, 16))
+
+
+CASES = [
+    *((order, True, [t]) for order in ("peskun", "tierney", "covariance", "efficiency", "eigenvalue")),
+    ("efficiency", False, [t]),
+    ("covariance", False, [s, t]),
+    ("efficiency", False, [s, t]),
+    ("peskun", True, [s, t]),
+]
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("order", "reversible", "variables"), CASES)
+def test_chain_regions_agree_with_substitution(order, reversible, variables, seed):
+    rng = random.Random(f"{order} {reversible} {seed}")
+    weights = [rng.randint(1, 3) for _ in range(3)]
+    P, Q = (random_generator(rng, variables, weights, reversible) for _ in range(2))
+    values = [sympy.Rational(k, 4) for k in range(-1, 5)]
+    points = [{x: rng.choice(values) for x in variables} for _ in range(12)]
+    check_region(
+        eo.dominates(P, Q, order), lambda point: eo.dominates(P.subs(point), Q.subs(point), order), points
+    )
+
+
+def to_z3(x):
+    if x.is_Rational:
+        return z3.Q(x.p, x.q)
+    if x.is_Symbol:
+        return z3.Real(x.name)
+    if isinstance(x, sympy.logic.boolalg.BooleanAtom):
+        return z3.BoolVal(bool(x))
+    if x.is_Pow and x.exp == sympy.S.Half:
+        return z3.simplify(z3.Sqrt(to_z3(x.base)))
+    if x.is_Pow:
+        return z3.Product([to_z3(x.base)] * int(x.exp))
+    parts = list(map(to_z3, x.args))
+    if isinstance(x, sympy.Rel):
+        a, b = parts
+        return {"<": a < b, "<=": a <= b, ">": a > b, ">=": a >= b, "==": a == b, "!=": a != b}[x.rel_op]
+    return {sympy.Add: z3.Sum, sympy.Mul: z3.Product, sympy.And: z3.And, sympy.Or: z3.Or}[x.func](parts)
+
+
+def assert_same_set(condition, expected):
+    solver = z3.SolverFor("QF_NRA")
+    solver.add(to_z3(condition) != to_z3(expected))
+    assert solver.check() == z3.unsat
+
+
+def all_minors(matrix):
+    subsets = (
+        list(rows) for size in range(matrix.rows) for rows in sympy.subsets(range(matrix.rows), size + 1)
+    )
+    return sympy.And(*(matrix[rows, rows].det().expand() >= 0 for rows in subsets))
+
+
+def random_pencil(seed):
+    rng = random.Random(seed)
+    entries = sympy.Matrix(3, 3, lambda *_: rng.choice([0, 0, 0, 1, s, t, -s, -t, s - t]))
+    return entries + entries.T + rng.choice([0, 2, 3]) * sympy.eye(3)
+
+
+SINGULAR = [
+    [[s, t], [t, -s]],
+    [[s - t, 0], [0, t - s]],
+    [[s, t], [t, 0]],
+    [[s, t], [t, s]],
+    [[s**2 - 2, t - s], [t - s, 2 - s**2]],
+    [[s, 1 - s**2 - t**2], [1 - s**2 - t**2, 0]],
+    [[s * t**2, s * t], [s * t, s]],
+    [[1, s, t], [s, 1, s], [t, s, 1]],
+    [[t**2 - 2, t**2 - 2], [t**2 - 2, t * (2 - t**2)]],
+]
+
+
+@pytest.mark.parametrize("matrix", [*map(sympy.Matrix, SINGULAR), *map(random_pencil, range(12))])
+def test_z3_confirms_that_the_region_is_where_all_minors_are_nonnegative(matrix):
+    assert_same_set(eo.is_psd(matrix).region.as_condition(), all_minors(matrix))
+
+
+def test_z3_confirms_a_region_in_three_parameters():
+    u = sympy.Symbol("u")
+    matrix = sympy.Matrix([[s, u], [u, t]])
+    assert_same_set(eo.is_psd(matrix).region.as_condition(), all_minors(matrix))
