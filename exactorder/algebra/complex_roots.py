@@ -1,10 +1,15 @@
 """The non-real roots of integer polynomials: enclosures, exact comparisons, and SymPy's numbering."""
 
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
-from flint import acb, arb, ctx, fmpq, fmpq_poly, fmpz_poly
+from flint import acb, acb_poly, arb, ctx, fmpq, fmpq_poly, fmpz_poly
 
+from exactorder.algebra.isolation import Interval
 from exactorder.algebra.roots import START_BITS, Coefficients, precisions, real_conjugates, real_roots
+from exactorder.deadline import checkpoint
+
+_CANCELLATION_PER_ROOT = 24  # bits lost in evaluating a polynomial near a cluster of its roots
 
 
 class UpperRoots:
@@ -12,34 +17,40 @@ class UpperRoots:
 
     def __init__(self, poly: fmpz_poly) -> None:
         self.poly = poly
-        roots = self._enclose(START_BITS)
-        self._known = (START_BITS, [root for root in roots if root.imag > 0])
-        reals = [(z.real.mid().fmpq(), z.real.rad().fmpq()) for z in roots if z.imag.is_zero()]
-        self.real_intervals = sorted((middle - radius, middle + radius) for middle, radius in reals)
+        self.starts: Sequence[complex] = ()  # guesses at the roots, which only save time
+        self._finer: tuple[int, list[acb]] | None = None
         self._sides: dict[tuple[fmpq, bool], list[int]] = {}
 
     def __len__(self) -> int:
-        return len(self._known[1])
+        return len(self.balls(START_BITS))
 
-    def __reduce__(self) -> tuple:
-        return upper_roots, (tuple(self.poly.coeffs()),)
+    @cached_property
+    def _first(self) -> list[acb]:
+        """Enclosures of the real roots too."""
+        return self._enclose(list(map(acb, self.starts)), START_BITS)
 
-    def _enclose(self, bits: int) -> list[acb]:
+    @property
+    def real_intervals(self) -> list[Interval]:
+        reals = [(z.real.mid().fmpq(), z.real.rad().fmpq()) for z in self._first if z.imag.is_zero()]
+        return sorted((middle - radius, middle + radius) for middle, radius in reals)
+
+    def _enclose(self, starts: Sequence[acb], bits: int) -> list[acb]:
         with ctx.workprec(bits):
-            return [root for root, _ in self.poly.complex_roots()]
+            return _polished(self.poly, starts, bits) or [root for root, _ in self.poly.complex_roots()]
 
     def balls(self, bits: int) -> list[acb]:
         """Return disjoint enclosures, accurate to at least ``bits`` of the modulus."""
-        known_bits, old = self._known
+        self._finer = self._finer or (START_BITS, [root for root in self._first if root.imag > 0])
+        known_bits, old = self._finer
         if bits <= known_bits:
             return old
         for working in precisions(bits):
-            new = [root for root in self._enclose(working) if root.imag > 0]
+            new = [root for root in self._enclose(self._first, working) if root.imag > 0]
             matches = [[root for root in new if root.overlaps(ball)] for ball in old]
             if all(len(match) == 1 for match in matches):
                 break
-        self._known = (working, [match[0] for match in matches])
-        return self._known[1]
+        self._finer = (working, [match[0] for match in matches])
+        return self._finer[1]
 
     def ball(self, position: int, is_upper: bool, bits: int) -> acb:
         """Return an enclosure of one root or of its conjugate. A real part that is zero is exactly so."""
@@ -101,6 +112,40 @@ class UpperRoots:
             corners.update({half[4][0]: half[:2] for half in halves if len(half[4]) == 1})
             pending += [half for half in halves if len(half[4]) > 1]
         return sorted(corners, key=corners.__getitem__)
+
+
+def _polished(poly: fmpz_poly, starts: Sequence[acb], bits: int) -> list[acb] | None:
+    """Return enclosures of the roots on and above the axis, if Newton's method isolates them all from ``starts``.
+
+    Some root lies within ``degree·|p(z)/p'(z)|`` of any z. So if there are as many such discs as roots,
+    and they are disjoint, each holds one, and it is real if the centre is.
+    """
+    degree = poly.degree()
+    with ctx.workprec(2 * bits + _CANCELLATION_PER_ROOT * degree):
+        value, slope = acb_poly(poly), acb_poly(poly.derivative())
+        points = [z.mid() for z in starts if z.is_finite() and z.imag.mid() >= 0]
+        points.sort(key=lambda z: float(abs(value(z) / slope(z))))  # those of other factors come last
+        discs: list[acb] = []
+        missing = degree
+        for z in points:
+            for _ in range(bits.bit_length() + 2):
+                checkpoint()
+                step = value(z) / slope(z)
+                radius = degree * step.abs_upper()
+                if is_accurate := radius * 2**bits < abs(z):
+                    break
+                z = (z - step).mid()
+            is_real = z.imag.is_zero()
+            if not is_accurate or not (is_real or z.imag > 2 * radius):
+                return None
+            disc = acb(arb(z.real, radius), arb(z.imag, radius))
+            if any(map(disc.overlaps, discs)):
+                return None
+            discs.append(disc)
+            missing -= 1 if is_real else 2
+            if missing == 0:
+                return [acb(disc.real) if disc.imag.contains(0) else disc for disc in discs]
+    return None
 
 
 @lru_cache(maxsize=64)

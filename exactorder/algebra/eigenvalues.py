@@ -31,6 +31,7 @@ from exactorder.algebra.vector import ZERO
 from exactorder.errors import Undecided
 
 TIE_BITS = 2**10  # enclosures that still overlap at this precision are tested for equality
+_LEAST_GUESSED_DEGREE = 16  # below it, isolating the roots costs less than trying every guess
 HALF = fmpq(1, 2)
 
 
@@ -103,17 +104,20 @@ class Eigenvalue(NamedTuple):
 
 
 def eigenvalues(
-    poly: Polynomial, hints: Sequence[float] | None = None, point: Mapping[str, Number] | None = None
+    poly: Polynomial,
+    hints: Sequence[float] | None = None,
+    point: Mapping[str, Number] | None = None,
+    starts: Sequence[complex] = (),
 ) -> list[Eigenvalue]:
     """Return the distinct roots, descending by real part and then by imaginary part.
 
-    ``hints`` says that the roots are all real, and holds any guesses at them. Formulas in parameters are
-    in their order at ``point``.
+    ``hints`` says that the roots are all real, and holds any guesses at them. ``starts`` are guesses
+    at roots that may not be real. Formulas in parameters are in their order at ``point``.
     """
     found = [
         Eigenvalue(root, multiplicity, factor)
         for factor, multiplicity in poly.factors()
-        for root in factor_roots(factor, hints)[::-1]
+        for root in _factor_roots(factor, hints, starts)[::-1]
     ]
     values = [x.value.at(point or {}) if isinstance(x.value, Formula) else x.value for x in found]
     by_real_part = cmp_to_key(compare)
@@ -121,10 +125,12 @@ def eigenvalues(
     return [found[k] for k in sorted(range(len(found)), key=keys.__getitem__, reverse=True)]
 
 
-def factor_roots(factor: Polynomial, hints: Sequence[float] | None = None) -> Sequence[Root]:
+def _factor_roots(
+    factor: Polynomial, hints: Sequence[float] | None, starts: Sequence[complex]
+) -> Sequence[Root]:
     """Return the roots of a monic square-free factor, in radicals unless its coefficients are algebraic."""
     if factor.is_rational:
-        return _irreducible_roots(factor.integers(), hints)
+        return _irreducible_roots(factor.integers(), hints, starts)
     if factor.degree == 1:
         return [Formula(-factor[0])]
     if all(map(is_algebraic, factor.coefficients)):
@@ -140,15 +146,16 @@ def factor_roots(factor: Polynomial, hints: Sequence[float] | None = None) -> Se
 
 
 def _irreducible_roots(
-    poly: fmpz_poly, hints: Sequence[float] | None = None
+    poly: fmpz_poly, hints: Sequence[float] | None = None, starts: Sequence[complex] = ()
 ) -> Sequence[RealRoot | NonrealRoot]:
     if poly.degree() == 1:
         return [RealRoot.of(fmpq(-poly[0], poly[1]))]
     minimal = tuple(poly.coeffs())
     if hints is None:
+        upper_roots(minimal).starts = starts if poly.degree() >= _LEAST_GUESSED_DEGREE else ()
         intervals = upper_roots(minimal).real_intervals
     else:
-        useful = hints if 4 * poly.degree() > len(hints) else ()
+        useful = hints if poly.degree() >= _LEAST_GUESSED_DEGREE else ()
         intervals = [(root.low, root.high) for root in real_roots(poly, hints=useful)]
     reals = [Conjugate(poly, low, high, index) for index, (low, high) in enumerate(intervals)]
     if len(reals) == poly.degree():

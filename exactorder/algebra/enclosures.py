@@ -8,6 +8,7 @@ from exactorder.algebra.matrix import Matrix
 from exactorder.deadline import checkpoint
 
 LARGEST_ENCLOSED = 4000  # up to here every partial sum of limbs is an integer below 2⁵³
+_LARGEST_EXPONENT = 900
 _LIMB = 2.0**20
 _UNIT = _LIMB**2
 
@@ -27,9 +28,19 @@ def symmetrized(matrix: Matrix) -> tuple[np.ndarray, int] | None:
 def guesses(matrix: Matrix) -> list[float]:
     """Return the eigenvalues in doubles, if they can be had. Nothing is proved."""
     scaled = symmetrized(matrix) if matrix.is_rational else None
-    if scaled is None or abs(scaled[1]) > 900:
+    if scaled is None or abs(scaled[1]) > _LARGEST_EXPONENT:
         return []
     return np.ldexp(np.linalg.eigvalsh(scaled[0]), scaled[1]).tolist()
+
+
+def complex_guesses(matrix: Matrix) -> list[complex]:
+    """Do as ``guesses`` does, for any matrix."""
+    if not matrix.is_rational:
+        return []
+    values, diagonal, exponent = matrix.approximate()
+    if abs(exponent) > _LARGEST_EXPONENT:
+        return []
+    return (np.linalg.eigvals(matrix.scatter(values, diagonal)).astype(complex) * 2.0**exponent).tolist()
 
 
 def eigenvalue_intervals(matrix: Matrix) -> list[Interval] | None:

@@ -82,6 +82,8 @@ def _enclose_node(expr: sympy.Expr, known: dict[sympy.Expr, acb]) -> acb | arb:
         return base.root(expr.exp.q) ** expr.exp.p
     if expr.is_Symbol:
         raise InvalidInput(f"The value depends on {expr.name}. Substitute a number for it first.")
+    if hasattr(expr, "enclose"):  # a real function that this library defines
+        return expr.enclose([_enclose(argument, known).real for argument in expr.args])
     if expr.func not in _FUNCTIONS:
         raise Undecided(f"No rigorous evaluation is known for {expr.func.__name__}. Try sympy.N.")
     return _FUNCTIONS[expr.func](*(_enclose(argument, known) for argument in expr.args))

@@ -10,8 +10,8 @@ from math import comb
 import sympy
 from flint import acb, acb_poly, arb, ctx, fmpq, fmpz_poly
 
-from exactorder.algebra.complex_roots import UpperRoots
-from exactorder.algebra.roots import RealRoot, indexed_root, locate, precisions, real_roots
+from exactorder.algebra.complex_roots import UpperRoots, upper_roots
+from exactorder.algebra.roots import Coefficients, RealRoot, indexed_root, locate, precisions, real_roots
 from exactorder.errors import Undecided
 
 MOST_PAIR_BITS = 2**27  # the size of the polynomial of all sums or products of two conjugates
@@ -33,11 +33,18 @@ class NonrealRoot:
     def ball(self, bits: int) -> acb:
         return self.roots.ball(self.position, self.is_upper, bits)
 
+    @property
+    def _pair(self) -> int:
+        """The place of this root and its conjugate in SymPy's numbering."""
+        return self.roots.sympy_order.index(self.position) if len(self.roots) > 1 else 0
+
+    def __reduce__(self) -> tuple:
+        return _restore, (tuple(self.roots.poly.coeffs()), self._pair, self.is_upper)
+
     def to_sympy(self) -> sympy.Expr:
         roots = self.roots
-        pair = roots.sympy_order.index(self.position) if len(roots) > 1 else 0
         return indexed_root(
-            tuple(roots.poly.coeffs()), self.degree - 2 * len(roots) + 2 * pair + self.is_upper
+            tuple(roots.poly.coeffs()), self.degree - 2 * len(roots) + 2 * self._pair + self.is_upper
         )
 
     def conjugate(self) -> NonrealRoot:
@@ -56,6 +63,10 @@ class NonrealRoot:
         if self.degree == 2:
             return real_roots(fmpz_poly([-self.roots.poly[0], 0, self.roots.poly[2]]))[1]
         return Part(self.roots, self.position, is_modulus=True)
+
+
+def _restore(minimal: Coefficients, pair: int, is_upper: bool) -> NonrealRoot:
+    return NonrealRoot(upper_roots(minimal), upper_roots(minimal).sympy_order[pair], is_upper)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from flint import acb_poly, arb, ctx, fmpq
@@ -28,15 +28,18 @@ Spans = tuple[Sequence[Interval], Sequence[Interval]]
 
 @dataclass(frozen=True)
 class OrderedRoots(Question):
-    """Both matrices are self-adjoint for some weights, have rows that sum to 0, and are not negative off
-    the diagonal. An answer's ``position`` counts from the largest eigenvalue.
+    """Both matrices have real eigenvalues. An answer's ``position`` counts from the largest.
+
+    With ``are_chains`` they are self-adjoint for some weights, have rows that sum to 0, and are not
+    negative off the diagonal, which lets floats propose their eigenvalues.
     """
 
     first: Matrix
     second: Matrix
+    are_chains: bool = True
 
     def map(self, function: Map) -> OrderedRoots:
-        return OrderedRoots(self.first.map(function), self.second.map(function))
+        return replace(self, first=self.first.map(function), second=self.second.map(function))
 
     @cached_property
     def polynomials(self) -> tuple[Polynomial, Polynomial]:
@@ -77,7 +80,8 @@ class OrderedRoots(Question):
 
     @cached_property
     def _estimates(self) -> Spans | None:
-        if self.first.size < SMALLEST_ENCLOSED and self.first.is_rational and self.second.is_rational:
+        is_small = self.first.size < SMALLEST_ENCLOSED and self.first.is_rational and self.second.is_rational
+        if is_small or not self.are_chains:
             return None
         first, second = map(_estimate, (self.first, self.second))
         return (first, second) if first and second else None

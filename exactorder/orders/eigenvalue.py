@@ -34,9 +34,8 @@ class Eigenvalue(Dominance):
     @cached_property
     def _question(self) -> OrderedRoots:
         require_reversible(self.contest)
-        return OrderedRoots(
-            *(-side.chain.operator.laplacian for side in (self.contest.first, self.contest.second))
-        )
+        first, second = self.contest.first.chain, self.contest.second.chain
+        return OrderedRoots(-first.operator.laplacian, -second.operator.laplacian)
 
     def question(self) -> Question:
         return self._question

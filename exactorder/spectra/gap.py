@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import singledispatch
 from typing import Any
 
 import sympy
 from flint import arb, ctx, fmpq
 
 from exactorder.algebra.eigenvalues import Formula, Real, Root, largest, modulus, real_part
-from exactorder.algebra.nonreal import Part
+from exactorder.algebra.nonreal import NonrealRoot, Part
 from exactorder.algebra.numbers import known_sign, to_sympy
 from exactorder.algebra.roots import RealRoot
 from exactorder.chains.build import as_process
@@ -43,12 +44,23 @@ def gap(chain: Any, absolute: bool = False, degree: int | None = None) -> Any:
     return _Gap(top, unit) if isinstance(top, Part) else cell_of(unit - written(top))
 
 
+@singledispatch
+def gap_degree(process: Process) -> int | None:
+    """A chain on an infinite space registers the degree of polynomials at which its gap is attained."""
+    return None
+
+
 def second_modulus(chain: Any) -> sympy.Expr:
     """Return the largest ``|λ|`` of a kernel once one unit eigenvalue is removed, or 0 on a single state."""
+    return written(second_modulus_cell(chain))
+
+
+def second_modulus_cell(chain: Any) -> Any:
+    """Return ``second_modulus`` as a cell."""
     process = as_process(chain)
     if isinstance(process, Discretized):
-        return 1 - _sampled_gap(process, absolute=True)
-    return written(_second(process, absolute=True, degree=None))
+        return cell_of(1 - _sampled_gap(process, absolute=True))
+    return cell_of(_second(process, absolute=True, degree=None))
 
 
 @dataclass(frozen=True)
@@ -68,6 +80,7 @@ class _Gap:
 
 def _second(process: Process, absolute: bool, degree: int | None) -> Real | sympy.Expr:
     """Return the largest modulus or real part after the unit eigenvalue."""
+    degree = gap_degree(process) if degree is None else degree
     operator, unit = operator_of(process, degree), RealRoot.of(int(process.discrete))
     if len(operator.classes) > 1:
         return unit
@@ -102,4 +115,6 @@ def _sampled_gap(chain: Discretized, absolute: bool) -> sympy.Expr:
     if not chain.parameters:
         value = rest[0][1]
         return 1 - sympy.re(value, evaluate=not value.has(sympy.CRootOf))
-    return 1 - sympy.Max(*(sympy.re(value, evaluate=False) for _, value in rest), evaluate=False)
+    # One of each conjugate pair will do, and SymPy is slow to find that two real parts tie.
+    upper = [value for root, value in rest if not isinstance(root, NonrealRoot) or root.is_upper]
+    return 1 - sympy.Max(*(sympy.re(value, evaluate=False) for value in upper), evaluate=False)

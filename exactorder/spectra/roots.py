@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from exactorder.algebra.eigenvalues import Eigenvalue, Root, eigenvalues
-from exactorder.algebra.enclosures import guesses
+from exactorder.algebra.enclosures import complex_guesses, guesses
 from exactorder.algebra.numbers import Number, is_constant
 from exactorder.algebra.pencils import characteristic_polynomial
 from exactorder.algebra.regions.axes import Point
@@ -28,7 +28,9 @@ def operator_eigenvalues(process: Process, operator: Operator) -> list[Eigenvalu
     step = operator.step
     poly = characteristic_polynomial(step.to_dense())
     point = generic_point(getattr(process, "domain", EVERYWHERE), step.irrational())
-    return eigenvalues(poly, guesses(step) if operator.is_reversible else None, point)
+    if operator.is_reversible:
+        return eigenvalues(poly, guesses(step), point)
+    return eigenvalues(poly, point=point, starts=complex_guesses(step))
 
 
 def repeated(found: Sequence[Eigenvalue]) -> list[Root]:

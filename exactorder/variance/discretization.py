@@ -27,7 +27,7 @@ from exactorder.errors import InvalidInput, NotApplicable
 from exactorder.limits import MAX_DEGREE
 from exactorder.render.numbers import short_text
 from exactorder.render.plots import line_plot
-from exactorder.variance.asymptotic import _limit, asymptotic_variance, covariance_table
+from exactorder.variance.asymptotic import asymptotic_variance, covariance_table, variance_value
 from exactorder.variance.finite_time import autocovariance_of
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ class _Covariance(NamedTuple):
         return self._unless_infinite(to_sympy(2 * coth_limit(self.poles)))
 
     def _unless_infinite(self, finite: sympy.Expr) -> sympy.Expr:
-        growth = _limit(self.drift, ZERO)
+        growth = variance_value(self.drift, ZERO)
         return growth if growth.is_infinite else growth + finite
 
 
