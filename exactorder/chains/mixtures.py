@@ -1,15 +1,22 @@
 """Mixtures and lazy versions of processes. Other kinds of process than finite chains register their own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce, singledispatch
 from operator import add, and_
+from typing import Any
+
+import sympy
 
 from exactorder.algebra.numbers import Number
-from exactorder.algebra.regions.domain import Domain
+from exactorder.algebra.regions.domain import EVERYWHERE, Domain
 from exactorder.algebra.vector import Vector
 from exactorder.chains.build import as_chain, as_kernel
 from exactorder.chains.chain import Chain
 from exactorder.chains.operator import Process
+from exactorder.chains.states import values_by_state
+from exactorder.chains.validation import first_negative
+from exactorder.errors import InvalidInput
+from exactorder.render.numbers import short_text
 
 
 @singledispatch
@@ -36,6 +43,37 @@ def lazy_of(process: Process, hold: Number, conditions: Domain) -> Process:
     law = P.weights if hold == 1 and P.has_law else P.given_weights
     conditions &= P._valid_domain
     return P.trusted(P.laplacian * (1 - hold), P.labels, law, conditions, P.notes, P.known_reversible or None)
+
+
+def nonnegative(numbers: Iterable[Number]) -> Domain:
+    return Domain.of(None, nonnegative=dict.fromkeys(numbers))
+
+
+def weight_conditions(weights: Vector) -> Domain:
+    """Return the values at which no weight is negative, and not all are zero."""
+    return EVERYWHERE if weights.is_rational() else nonnegative([*weights.irrational(), 1 / weights.sum()])
+
+
+def read_chances(weights: Any, count: int, what: str) -> tuple[Vector, Domain]:
+    """Return the chance of each of ``count`` alternatives, by default equal, and the conditions on them."""
+    weights = [1] * count if weights is None else weights
+    if isinstance(weights, str | Mapping) or not isinstance(weights, Iterable | sympy.MatrixBase):
+        raise InvalidInput(f"weights must be a sequence, with one weight for each of the {count} {what}.")
+    if len(weights := list(weights)) != count:
+        raise InvalidInput(f"There are {len(weights)} weights for {count} {what}.")
+    chances = values_by_state(weights, tuple(range(count)), "weights")
+    if (k := first_negative(chances)) is not None:
+        raise InvalidInput(f"Weight {k + 1} of the {what} is negative: {short_text(chances[k])}.")
+    if not chances.sum():
+        raise InvalidInput(f"The weights of the {what} sum to 0.")
+    return chances / chances.sum(), weight_conditions(chances)
+
+
+def listed(kernels: Any) -> list[Any]:
+    items = list(kernels) if isinstance(kernels, Iterable) and not isinstance(kernels, str | Mapping) else []
+    if not items:
+        raise InvalidInput("kernels must be a list of one or more kernels.")
+    return items
 
 
 def aligned(chains: Sequence[Chain]) -> list[Chain]:

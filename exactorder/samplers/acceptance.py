@@ -22,12 +22,12 @@ from exactorder.algebra.regions.conditions import NONNEGATIVE, Sign
 from exactorder.algebra.regions.domain import EVERYWHERE, Domain
 from exactorder.algebra.regions.families import Meets
 from exactorder.algebra.vector import ONE, ZERO, Vector
+from exactorder.chains.mixtures import nonnegative
 from exactorder.chains.validation import first_nonzero
 from exactorder.deadline import checkpoint
 from exactorder.errors import InvalidInput
 from exactorder.render.numbers import short_text
 from exactorder.samplers.moves import indicator
-from exactorder.samplers.targets import nonnegative
 
 Rule = Callable[[Vector], Vector]  # from Hastings ratios to the chances of acceptance
 

@@ -4,8 +4,8 @@ from fractions import Fraction
 from typing import Any
 
 from exactorder.chains.build import as_process
-from exactorder.chains.mixtures import lazy_of, mixture_of
-from exactorder.samplers.targets import listed, read_chances, read_probability
+from exactorder.chains.mixtures import lazy_of, listed, mixture_of, read_chances
+from exactorder.samplers.targets import read_probability
 
 
 def mixture(kernels: Any, weights: Any = None) -> Any:

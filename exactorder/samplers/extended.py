@@ -13,11 +13,11 @@ from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.vector import ONE, Vector
 from exactorder.chains.build import as_kernel
 from exactorder.chains.chain import Kernel
-from exactorder.chains.mixtures import aligned, shared_labels, shared_notes
+from exactorder.chains.mixtures import aligned, listed, shared_labels, shared_notes
 from exactorder.errors import InvalidInput
 from exactorder.samplers.acceptance import accepted, metropolis_rule
 from exactorder.samplers.moves import in_turn, moves_of, on_fibres
-from exactorder.samplers.targets import at_rest, listed, read_probability, read_target, require_size, sampler
+from exactorder.samplers.targets import at_rest, read_probability, read_target, require_size, sampler
 
 
 def tempering(kernels: Any, swap: Any = Fraction(1, 2)) -> Kernel:

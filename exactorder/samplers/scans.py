@@ -12,11 +12,12 @@ from exactorder.algebra.numbers import to_sympy
 from exactorder.algebra.regions.domain import EVERYWHERE
 from exactorder.algebra.vector import Vector, run_starts
 from exactorder.chains.chain import Kernel
+from exactorder.chains.mixtures import read_chances
 from exactorder.deadline import checkpoint
 from exactorder.errors import InvalidInput
 from exactorder.render.numbers import short_text
 from exactorder.samplers.moves import in_turn, on_fibres
-from exactorder.samplers.targets import at_rest, coordinates, kernel_over, read_chances, read_target, sampler
+from exactorder.samplers.targets import at_rest, coordinates, kernel_over, read_target, sampler
 from exactorder.samplers.updates import BLOCKWISE, iid
 
 SCANS = ("random", "systematic", "palindromic")

@@ -20,8 +20,14 @@ from exactorder.algebra.regions.domain import EVERYWHERE, Domain
 from exactorder.algebra.vector import Vector
 from exactorder.chains.build import as_kernel
 from exactorder.chains.chain import Chain, Kernel
-from exactorder.chains.mixtures import shared_labels, shared_notes
-from exactorder.chains.operator import Process
+from exactorder.chains.mixtures import (  # noqa: F401
+    listed,
+    nonnegative,
+    read_chances,
+    shared_labels,
+    shared_notes,
+    weight_conditions,
+)
 from exactorder.chains.states import States, checked_states, values_by_state
 from exactorder.chains.validation import first_negative, validate_weights
 from exactorder.errors import InvalidInput
@@ -77,30 +83,6 @@ def at_rest(
     return Kernel.trusted(still, labels, weights, conditions, notes, True)
 
 
-def nonnegative(numbers: Iterable[Number]) -> Domain:
-    return Domain.of(None, nonnegative=dict.fromkeys(numbers))
-
-
-def weight_conditions(weights: Vector) -> Domain:
-    """Return the values at which no weight is negative, and not all are zero."""
-    return EVERYWHERE if weights.is_rational() else nonnegative([*weights.irrational(), 1 / weights.sum()])
-
-
-def read_chances(weights: Any, count: int, what: str) -> tuple[Vector, Domain]:
-    """Return the chance of each of ``count`` alternatives, by default equal, and the conditions on them."""
-    weights = [1] * count if weights is None else weights
-    if isinstance(weights, str | Mapping) or not isinstance(weights, Iterable | sympy.MatrixBase):
-        raise InvalidInput(f"weights must be a sequence, with one weight for each of the {count} {what}.")
-    if len(weights := list(weights)) != count:
-        raise InvalidInput(f"There are {len(weights)} weights for {count} {what}.")
-    chances = values_by_state(weights, tuple(range(count)), "weights")
-    if (k := first_negative(chances)) is not None:
-        raise InvalidInput(f"Weight {k + 1} of the {what} is negative: {short_text(chances[k])}.")
-    if not chances.sum():
-        raise InvalidInput(f"The weights of the {what} sum to 0.")
-    return chances / chances.sum(), weight_conditions(chances)
-
-
 def read_probability(value: Any, name: str) -> tuple[Number, Domain]:
     """Return a probability, and the values of its parameters at which it is one."""
     try:
@@ -113,17 +95,10 @@ def read_probability(value: Any, name: str) -> tuple[Number, Domain]:
     return chance, nonnegative(both.irrational())
 
 
-def listed(kernels: Any) -> list[Any]:
-    items = list(kernels) if isinstance(kernels, Iterable) and not isinstance(kernels, str | Mapping) else []
-    if not items:
-        raise InvalidInput("kernels must be a list of one or more kernels.")
-    return items
-
-
 def kernel_over(target: Kernel, given: Any, name: str) -> Kernel:
     """Return a user's kernel in the target's order of states."""
     try:
-        if isinstance(given, Mapping) and not isinstance(given, Process):
+        if isinstance(given, Mapping):
             given = Kernel(given, states=target.labels)
         return target.matched(as_kernel(given))[1]
     except InvalidInput as error:
