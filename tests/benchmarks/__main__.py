@@ -1,15 +1,12 @@
 """Run the benchmarks, each in a process of its own so that its peak memory is its own."""
 
 import argparse
-import importlib
 import multiprocessing
 import os
-import pkgutil
 import random
 import sys
-from pathlib import Path
 
-from tests.benchmarks.harness import BENCHMARKS, run
+from tests.benchmarks.harness import BENCHMARKS, registered, run
 
 COLUMNS = ["Job", "Ours (s)", "Peak (MB)", "Peer", "Peer (s)", "Ratio", "Target"]
 MISSED = 2
@@ -36,14 +33,10 @@ def main():
     arguments = parser.parse_args()
 
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
-    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
-        if not module.name.startswith(("_", "test_")):
-            importlib.import_module(f"tests.benchmarks.{module.name}")
-
     print_row(COLUMNS)
     print_row(["---"] * len(COLUMNS))
     failures = 0
-    for name in BENCHMARKS:
+    for name in registered():
         if any(part in name for part in arguments.names or [""]):
             process = multiprocessing.get_context("fork").Process(
                 target=run_benchmark, args=(name, arguments.seed, arguments.tiny)

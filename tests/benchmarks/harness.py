@@ -1,11 +1,14 @@
 """Time one job on our side and on a peer's, in CPU seconds, and compare the two answers."""
 
 import gc
+import importlib
 import os
+import pkgutil
 import resource
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 BENCHMARKS = {}
 REPEAT_FOR_SECONDS = 0.5
@@ -35,6 +38,14 @@ def benchmark(function):
     """Register ``function(rng, tiny)``, which yields races. ``tiny`` asks for sizes that run at once."""
     BENCHMARKS[f"{function.__module__.rpartition('.')[2]}.{function.__name__}"] = function
     return function
+
+
+def registered():
+    """Import every module of benchmarks, and return them all by name."""
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+        if not module.name.startswith(("_", "test_")):
+            importlib.import_module(f"tests.benchmarks.{module.name}")
+    return BENCHMARKS
 
 
 def cpu_seconds():
