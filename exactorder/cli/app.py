@@ -1,20 +1,30 @@
 """The program: its commands, and one line and one exit status for anything that goes wrong."""
 
+import atexit
+import gc
 from collections.abc import Sequence
+from importlib import import_module
 
 import click
 
-from exactorder.cli.check import check
-from exactorder.cli.compare import compare
-from exactorder.cli.inspect import inspect
-from exactorder.cli.mixing import mixing
 from exactorder.cli.output import BAD_INPUT, FAILS, INTERRUPTED, UNDECIDED, complain
-from exactorder.cli.variance import variance
 from exactorder.errors import InvalidCertificate, InvalidInput, Undecided
+
+_COMMANDS = ["compare", "variance", "inspect", "mixing", "check"]
+
+
+class _Commands(click.Group):
+    """Imports only the command that runs: on a small chain, nearly all of the time is start-up."""
+
+    def list_commands(self, context: click.Context) -> list[str]:
+        return _COMMANDS
+
+    def get_command(self, context: click.Context, name: str) -> click.Command | None:
+        return getattr(import_module(f"exactorder.cli.{name}"), name) if name in _COMMANDS else None
 
 
 @click.group(
-    commands=[compare, variance, inspect, mixing, check],
+    cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Exit status: 0 answered; 1 the required order fails, or the certificate is bad; 2 bad input; "
     "3 undecided.",
@@ -30,6 +40,7 @@ def program() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
+    atexit.register(gc.freeze)  # spares the last collection a walk over all of SymPy
     try:
         return program.main(arguments, "exactorder", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:

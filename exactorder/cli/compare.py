@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import click
+import sympy
 
 from exactorder.chains.chain import Chain
 from exactorder.cli.options import Reading, plot_option, reading_chains, values
@@ -79,16 +80,19 @@ def compare(
 
 def _regions(comparison: Comparison, data: dict[str, Any]) -> list[Report]:
     """Return the table of the values at which each failed order holds, and add them to ``data``."""
-    rows = []
+    orders_by_region: dict[tuple[str, Any], list[str]] = {}
     for side, direction in (("forward", "P over Q"), ("backward", "Q over P")):
-        verdicts = getattr(comparison, side)
         for order, entry in data[side].items():
             if 0 < len(entry.get("point") or ()) <= _MOST_PARAMETERS:
-                condition = _condition(verdicts[order])
+                condition = _condition(getattr(comparison, side)[order])
                 entry["region"] = None if condition is None else full_text(condition)
-                rows.append([direction, order, "UNDECIDED" if condition is None else condition])
-    title = "Where the other orders hold, among the admissible values"
-    return [Report(title, ["direction", "order", "region"], rows)] if rows else []
+                orders_by_region.setdefault((direction, condition), []).append(order)
+    words = {None: "UNDECIDED", sympy.false: "nowhere"}
+    rows = [
+        [f"{direction}, {', '.join(orders)}", words.get(condition, condition)]
+        for (direction, condition), orders in orders_by_region.items()
+    ]
+    return [Report("Where each order that fails does hold", ["orders", "region"], rows)] if rows else []
 
 
 def _condition(verdict: Verdict) -> Any:

@@ -10,6 +10,7 @@ from exactorder.render.escape import printable
 
 DELAY = 1.0  # seconds
 Item = TypeVar("Item")
+_statuses: list[Callable[[], str]] = []  # of the blocks now running, which share one line
 
 
 def progress(iterable: Iterable[Item], total: int | None, description: str) -> Iterator[Item]:
@@ -40,16 +41,18 @@ def working(description: str, total: int | None = None) -> Iterator[Callable[[],
         return printable(description) + (f" {done:,}/{total:,}" if total else f" {done:,}" if done else "")
 
     with ExitStack() as stack:
-        timer = threading.Timer(DELAY, _spin, (stack, status))
-        timer.start()
-        try:
-            yield advance
-        finally:
-            timer.cancel()
-            timer.join()
+        _statuses.append(status)
+        stack.callback(_statuses.remove, status)
+        if _statuses[0] is status:
+            display = stack.enter_context(ExitStack())
+            timer = threading.Timer(DELAY, _spin, (display,))
+            timer.start()
+            stack.callback(timer.join)
+            stack.callback(timer.cancel)
+        yield advance
 
 
-def _spin(stack: ExitStack, status: Callable[[], str]) -> None:
+def _spin(stack: ExitStack) -> None:
     from rich.console import Console
     from rich.live import Live
     from rich.spinner import Spinner
@@ -58,7 +61,7 @@ def _spin(stack: ExitStack, status: Callable[[], str]) -> None:
     spinner = Spinner("line")
 
     def frame() -> Spinner:
-        spinner.update(text=Text(status()))
+        spinner.update(text=Text(": ".join(status() for status in _statuses)))
         return spinner
 
     console = Console(stderr=True)
