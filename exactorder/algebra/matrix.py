@@ -131,7 +131,7 @@ class Matrix:
         )
 
     def __hash__(self) -> int:
-        return hash((self.diagonal, self.columns.tobytes(), self.values[:64]))
+        return hash((self.diagonal, self.columns.tobytes(), self.values))
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Matrix, (self.rows, self.columns, self.values, self.diagonal)

@@ -166,7 +166,8 @@ class Vector:
         return not (self - other).any()
 
     def __hash__(self) -> int:
-        return hash(tuple(self))
+        # A fraction is slow to hash, so a long vector gives a sample.
+        return hash(tuple(self[:: len(self) // 32 + 1]))
 
     def nonzero(self) -> np.ndarray:
         """Return the mask of the entries that are not identically zero."""
