@@ -10,7 +10,7 @@ from exactorder.deadline import checkpoint
 
 
 class Step(NamedTuple):
-    index: int
+    position: int
     pivot: Number
     row: dict[int, Number]  # the rest of the pivot's row
     multipliers: dict[int, Number]  # the rest of its column, divided by the pivot

@@ -147,7 +147,8 @@ class Matrix:
         union = union[run_starts(union)]
         values = self.values.spread(union.searchsorted(keys[0]), len(union))
         values += other.values.spread(union.searchsorted(keys[1]), len(union))
-        return Matrix(*np.divmod(union, self.size), values, diagonal).with_values(values, diagonal)
+        rows, columns = np.divmod(union, self.size)
+        return Matrix(rows, columns, values, diagonal).with_values(values, diagonal)
 
     def __neg__(self) -> Matrix:
         return Matrix(self.rows, self.columns, -self.values, -self.diagonal)

@@ -76,6 +76,10 @@ class Vector:
         return cls(objects([value] * size))
 
     @classmethod
+    def unit(cls, size: int, position: int) -> Vector:
+        return cls.full(1, ONE).spread(np.array([position]), size)
+
+    @classmethod
     def concatenate(cls, vectors: Sequence[Vector]) -> Vector:
         if any(vector._packed is not None for vector in vectors):
             with suppress(OverflowError):
@@ -107,7 +111,7 @@ class Vector:
     def __len__(self) -> int:
         return len(self.items if self._packed is None else self._packed.numerators)
 
-    def __iter__(self) -> Iterator[Number]:
+    def __iter__(self) -> Iterator[Any]:
         return iter(self.items.tolist())
 
     @overload

@@ -72,7 +72,7 @@ def negative_witness(form: Matrix, direction: Vector) -> Vector:
     """Return small integers at which ``form`` is negative, as it is at ``direction``."""
     signs = form.diagonal.signs()
     if signs.min() < 0:
-        return Vector.full(1, ONE).spread(signs.argmin(keepdims=True), form.size)
+        return Vector.unit(form.size, int(signs.argmin()))
     used = np.unique(form.rows)
     if len(used) <= LARGEST_ENUMERATED:
         indicator = smallest_indicator(indicator_signs(form.select(used).to_dense()) < 0)

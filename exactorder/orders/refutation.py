@@ -7,7 +7,7 @@ import numpy as np
 
 from exactorder.algebra import proposals
 from exactorder.algebra.numbers import sign
-from exactorder.algebra.vector import ONE, Vector
+from exactorder.algebra.vector import Vector
 from exactorder.algebra.witness import (
     LARGEST_ENUMERATED,
     indicator_signs,
@@ -71,7 +71,7 @@ class Refutation:
             return smallest_indicator(is_worse & (indicator_signs(second.drift) == 0))
         if (matrix := self._estimated_matrix()) is None or not matrix.diagonal().min() < 0:
             return None
-        single = Vector.full(1, ONE).spread(matrix.diagonal().argmin(keepdims=True), size)
+        single = Vector.unit(size, int(matrix.diagonal().argmin()))
         return single if self.is_shown_by(single) else None
 
     def rounded(self, function: Vector) -> Vector:

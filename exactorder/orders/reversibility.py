@@ -77,7 +77,7 @@ class Reversibility(Claim):
     def structure(self) -> list[Number]:
         return [self.chain.weights.sum()]
 
-    def _place(self, answer: Answer) -> list[int]:
+    def _place(self, answer: Answer) -> np.ndarray:
         return self.chain.support[
             [self._net_flow.rows[answer.position], self._net_flow.columns[answer.position]]
         ]
