@@ -1,0 +1,22 @@
+"""Chains on infinite spaces whose operator maps polynomials to polynomials of no higher degree."""
+
+from exactorder.general import judge  # noqa: F401 (it registers with dominates and compare)
+from exactorder.general.chain import GeneralChain
+from exactorder.general.families import (
+    autoregression,
+    conjugate_gibbs,
+    diffusion,
+    from_moments,
+    gaussian_gibbs,
+    mixture,
+)
+
+__all__ = [
+    "GeneralChain",
+    "autoregression",
+    "conjugate_gibbs",
+    "diffusion",
+    "from_moments",
+    "gaussian_gibbs",
+    "mixture",
+]

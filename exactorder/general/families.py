@@ -1,0 +1,286 @@
+"""The families of chains on infinite spaces, and the hypotheses of each."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import sympy
+
+from exactorder.algebra import dense
+from exactorder.algebra.determinants import determinant
+from exactorder.algebra.eigenvalues import compare, eigenvalues, modulus
+from exactorder.algebra.ldl import leading_minors
+from exactorder.algebra.matrix import Matrix
+from exactorder.algebra.numbers import Number, exact, to_sympy
+from exactorder.algebra.pencils import characteristic_polynomial
+from exactorder.algebra.regions.conditions import (
+    FALSE,
+    NONNEGATIVE,
+    POSITIVE,
+    TRUE,
+    Condition,
+    Signs,
+    all_of,
+    has_sign,
+)
+from exactorder.algebra.regions.domain import Domain
+from exactorder.algebra.roots import RealRoot
+from exactorder.algebra.solve import solve
+from exactorder.algebra.vector import ZERO, Vector
+from exactorder.chains.build import as_process
+from exactorder.chains.mixtures import listed, mixture_of, read_chances
+from exactorder.chains.tables import tabulate
+from exactorder.errors import InvalidInput
+from exactorder.general.atoms import Binomial, Diffusion, Linear, Poisson
+from exactorder.general.chain import GeneralChain
+from exactorder.general.conditional import Conditional, Stationary
+from exactorder.general.laws import Law, Pearson, normal, number_text
+from exactorder.general.monomials import MAX_DIMENSION, Variables, degree_of, read_polynomial
+from exactorder.general.moves import Move, composed, mixed
+from exactorder.general.requirements import Requirement, is_semidefinite, restricted, truth
+from exactorder.notation.expressions import parse_expression
+from exactorder.render.numbers import short_text
+
+_CONJUGATE_PARAMETERS = {
+    "beta-binomial": ("n", "a", "b"),
+    "poisson-gamma": ("shape", "rate"),
+    "normal-normal": ("variance", "prior_variance"),
+}
+
+
+def autoregression(A: Any, covariance: Any, where: Any = None) -> GeneralChain:
+    """Return ``X′ = A·X + N(0, Σ − AΣAᵀ)``, whose stationary law is normal with this ``covariance`` Σ.
+
+    A scalar beside a matrix stands for that multiple of the identity. The variables are x, or x1, x2, ….
+
+    >>> from exactorder import asymptotic_variance
+    >>> asymptotic_variance(autoregression("1/2", 1), "x^2")
+    10/3
+    """
+    A, covariance = _read_matrix(A, "A"), _read_matrix(covariance, "covariance")
+    size = max(A.size, covariance.size)
+    if min(A.size, covariance.size) not in (1, size):
+        raise InvalidInput(f"A has {A.size} rows, but the covariance has {covariance.size}.")
+    move = Linear(*(x if x.size == size else Matrix.identity(size) * x.diagonal[0] for x in (A, covariance)))
+    domain = restricted(Domain.of(where, defined=move.numbers()), _stationarity(move))
+    return _chain(normal(move.covariance), move, domain)
+
+
+def _stationarity(move: Linear) -> Iterator[Requirement]:
+    yield from _definiteness(move.covariance)
+    unstable = "The autoregression is unstable: A must have all its eigenvalues inside the unit circle."
+    if move.ratio is not None:
+        yield _within_one(move.ratio, POSITIVE), unstable
+        return
+    has_noise = is_semidefinite(move.noise)
+    if has_noise is FALSE and move.coefficients.is_rational:
+        roots = eigenvalues(characteristic_polynomial(move.coefficients.to_dense()))
+        yield truth(all(compare(modulus(root.value), RealRoot.of(1)) < 0 for root in roots)), unstable
+    yield (
+        has_noise,
+        "The noise covariance Σ − AΣAᵀ is not positive semidefinite, so no autoregression with this A has this "
+        "stationary covariance. Solve Σ = AΣAᵀ + N for the noise N that you mean.",
+    )
+    yield _forgets(move), unstable
+
+
+def _within_one(x: Number, margin: Signs) -> Condition:
+    return all_of([has_sign(1 - x, margin), has_sign(1 + x, margin)])
+
+
+def _forgets(move: Linear) -> Condition:
+    """A contraction is stable exactly when, within as many steps as dimensions, noise reaches every direction."""
+    at_once = has_sign(determinant(list(move.noise.row_dicts())), POSITIVE)
+    if at_once is TRUE or move.is_reversible:
+        return at_once
+    return has_sign(determinant(list(move.repeated(move.covariance.size).noise.row_dicts())), POSITIVE)
+
+
+def _definiteness(covariance: Matrix) -> Iterator[Requirement]:
+    yield truth(covariance.is_symmetric), "The covariance is not symmetric."
+    yield (
+        all_of(has_sign(minor, POSITIVE) for minor in leading_minors(covariance)),
+        "The covariance is not positive definite. If it is singular, leave out the dependent coordinates.",
+    )
+
+
+def gaussian_gibbs(
+    covariance: Any, scan: str = "random", overrelax: Any = 0, weights: Any = None, where: Any = None
+) -> GeneralChain:
+    """Return the Gibbs sampler of a centred normal law. ``scan`` is "random", "systematic" or "palindromic".
+
+    With Adler's ``overrelax`` α in [−1, 1], a coordinate of conditional mean μ and variance σ² moves to
+    ``μ + α·(x − μ) + N(0, (1 − α²)·σ²)``. ``weights`` are the chances of the coordinates in a random scan.
+
+    >>> gaussian_gibbs([[1, "1/2"], ["1/2", 1]]).spectral_supremum
+    3/4
+    """
+    if not isinstance(scan, str) or scan not in ("random", "systematic", "palindromic"):
+        raise InvalidInput(f'scan must be "random", "systematic" or "palindromic", not {short_text(scan)}.')
+    if weights is not None and scan != "random":
+        raise InvalidInput("weights apply to the random scan alone.")
+    covariance, alpha = _read_matrix(covariance, "covariance"), _read_number(overrelax, "overrelax")
+    chances, conditions = read_chances(weights, covariance.size, "coordinates")
+    in_range = (
+        _within_one(alpha, NONNEGATIVE),
+        f"overrelax must lie in [−1, 1], not at {number_text(alpha)}.",
+    )
+    domain = Domain.of([where, conditions], defined=[alpha, *covariance.irrational()])
+    domain = restricted(domain, [*_definiteness(covariance), in_range])
+    updates = []
+    for i, row in enumerate(solve(covariance, list(map(Vector, dense.identity(covariance.size))))):
+        coefficients = dense.identity(covariance.size)
+        coefficients[i] -= (row * ((1 - alpha) / row[i])).items
+        updates.append(Linear(Matrix.of_dense(coefficients), covariance))
+    if scan == "random":
+        return _chain(normal(covariance), mixed(zip(updates, chances, strict=True)), domain)
+    sweep = updates if scan == "systematic" else updates + updates[-2::-1]
+    return _chain(normal(covariance), composed((update, 1) for update in sweep), domain)
+
+
+def conjugate_gibbs(family: str, where: Any = None, **parameters: Any) -> GeneralChain:
+    """Return the chain on the prior's variable x that draws the data given x, then x from the posterior.
+
+    The families are "beta-binomial" (``n``, ``a``, ``b``), "poisson-gamma" (``shape``, ``rate``) and
+    "normal-normal" (``variance``, ``prior_variance``), whose prior has mean 0.
+
+    >>> conjugate_gibbs("beta-binomial", n=3, a=1, b=1).spectral_supremum
+    3/5
+    """
+    if not isinstance(family, str) or family not in _CONJUGATE_PARAMETERS:
+        raise InvalidInput(
+            f"The family {short_text(family)} is unknown. Choose from {', '.join(_CONJUGATE_PARAMETERS)}."
+        )
+    names = _CONJUGATE_PARAMETERS[family]
+    if set(parameters) != set(names):
+        raise InvalidInput(
+            f"{family} takes {', '.join(names)}, but got {', '.join(parameters) or 'nothing'}."
+        )
+    values = {name: _read_number(parameters[name], name) for name in names}
+    domain = restricted(
+        Domain.of(where, defined=values.values()),
+        [
+            (has_sign(x, POSITIVE), f"{name} must be positive, not {number_text(x)}.")
+            for name, x in values.items()
+            if name != "n"
+        ],
+    )
+    if family == "beta-binomial":
+        n, a, b = values.values()
+        law = Pearson(a / (a + b), ZERO, 1 / (a + b), -1 / (a + b))
+        return _chain(law, Binomial(n, a, b), _counting(n, domain))
+    if family == "poisson-gamma":
+        shape, rate = values.values()
+        return _chain(Pearson(shape / rate, ZERO, 1 / rate), Poisson(shape, rate), domain)
+    variance, prior = values.values()
+    move = Linear(*(Matrix.of_diagonal(Vector.of([x])) for x in (prior / (prior + variance), prior)))
+    return _chain(normal(move.covariance), move, domain)
+
+
+def _counting(n: Number, domain: Domain) -> Domain:
+    """Return the values at which ``n`` is a whole number. Its symbols are taken to be integers."""
+    problem, written = f"n must be a whole number of trials, not {number_text(n)}.", to_sympy(n)
+    integers = {
+        s: sympy.Dummy(s.name, dummy_index=0, integer=True)
+        for s in written.free_symbols
+        if s.is_integer is None
+    }
+    if not written.xreplace(integers).is_integer:
+        raise InvalidInput(problem)
+    domain &= Domain(frozenset(integers.values()))
+    return restricted(domain, [(has_sign(n, NONNEGATIVE), problem)])
+
+
+def diffusion(drift: Any, variance: Any, variable: Any = "x", where: Any = None) -> GeneralChain:
+    """Return ``dX = drift·dt + √variance·dW``, for a linear drift and a variance of degree at most 2.
+
+    These are the Pearson diffusions, among them Ornstein–Uhlenbeck, Cox–Ingersoll–Ross and Jacobi. The process
+    lives on the interval about the zero of the drift on which the variance is positive.
+
+    >>> from exactorder import asymptotic_variance
+    >>> asymptotic_variance(diffusion("-x", 2, "x"), "x")
+    2
+    """
+    variables = (_read_variable(variable),)
+    offset, slope = _coefficients(drift, variables, "drift", 1)
+    spread = _coefficients(variance, variables, "variance", 2)
+    reverting = (
+        "The drift must have a negative slope. Otherwise there is no stationary law with a finite mean."
+    )
+    domain = Domain.of(where, defined=[offset, slope, *spread])
+    domain = restricted(domain, [(has_sign(-slope, POSITIVE), reverting)])
+    law = Pearson(-offset / slope, *(-c / (2 * slope) for c in spread))
+    problem = f"The variance must be positive at {number_text(law.mean)}, where the drift is 0."
+    domain = restricted(domain, [(has_sign(law.sigma_at_mean, POSITIVE), problem)])
+    return _chain(law, Diffusion(-slope, law), domain, variables)
+
+
+def _coefficients(given: Any, variables: Variables, name: str, degree: int) -> list[Number]:
+    terms = read_polynomial(given, variables, f"The {name}")
+    if degree_of(terms) > degree:
+        raise InvalidInput(
+            f"The {name} has degree {degree_of(terms)}, so the generator raises the degree of polynomials. "
+            f"It must have degree at most {degree}."
+        )
+    return [terms.get((k,), ZERO) for k in range(degree + 1)]
+
+
+def from_moments(
+    conditional_moment: Callable[[int], Any], variable: Any = "x", where: Any = None
+) -> GeneralChain:
+    """Return the chain on the line with ``conditional_moment(k) = E[X_1^k | X_0 = x]``, of degree at most k.
+
+    >>> x = sympy.Symbol("x")
+    >>> from_moments(lambda k: (x**k + (x + 1) ** k) / 2 ** (k + 1), x).moment(x**2)
+    1/3
+    """
+    if not callable(conditional_moment) or isinstance(conditional_moment, sympy.Expr):
+        raise InvalidInput(
+            "conditional_moment must be a function that takes k and returns E[X_1^k | X_0 = x]."
+        )
+    move = Conditional(conditional_moment, _read_variable(variable))
+    return _chain(Stationary(move), move, Domain.of(where, defined=move.numbers()), (move.variable,))
+
+
+def mixture(kernels: Iterable[Any], weights: Any = None) -> GeneralChain:
+    """Return ``Σ weights_k·P_k``, for chains that keep one law. The weights are scaled to sum to 1.
+
+    >>> P = autoregression("1/2", 1)
+    >>> mixture([P, P**0], [3, 1]).eigenvalues(1)
+    (5/8,)
+    """
+    first, *others = map(as_process, listed(kernels))
+    return mixture_of(first, others, *read_chances(weights, 1 + len(others), "kernels"))  # type: ignore[return-value]
+
+
+def _chain(law: Law, move: Move, domain: Domain, variables: Variables | None = None) -> GeneralChain:
+    names = ["x"] if law.dimension == 1 else [f"x{i + 1}" for i in range(law.dimension)]
+    return GeneralChain(
+        law, move, variables or tuple(map(sympy.Symbol, names)), law.finite(2, domain)
+    ).checked()
+
+
+def _read_number(given: Any, name: str) -> Number:
+    try:
+        return exact(given)
+    except InvalidInput as error:
+        raise InvalidInput(f"In {name}: {error}") from None
+
+
+def _read_matrix(given: Any, name: str) -> Matrix:
+    is_table = isinstance(given, Iterable | sympy.MatrixBase) and getattr(given, "ndim", None) != 0
+    if isinstance(given, str) or not is_table:
+        return Matrix.of_diagonal(Vector.of([_read_number(given, name)]))
+    try:
+        table = tabulate(given)
+        if table.size > MAX_DIMENSION:
+            raise InvalidInput(f"The dimension is {table.size:,}, and the limit is {MAX_DIMENSION}.")
+        return table.as_written()
+    except InvalidInput as error:
+        raise InvalidInput(f"In {name}: {error}") from None
+
+
+def _read_variable(given: Any) -> sympy.Symbol:
+    variable = parse_expression(given) if isinstance(given, str) else given
+    if not isinstance(variable, sympy.Symbol):
+        raise InvalidInput(f"The variable must be a SymPy symbol or a name, not {short_text(given)}.")
+    return variable
