@@ -16,9 +16,10 @@ from exactorder.chains.chain import Kernel
 from exactorder.deadline import checkpoint
 from exactorder.errors import Undecided
 from exactorder.mixing.arithmetic import arithmetic_for, written
+from exactorder.mixing.joint import require_short_matrix_power
 from exactorder.mixing.renewal import common_part
 from exactorder.render.report import Displayed, Report
-from exactorder.spectra.gap import second_modulus
+from exactorder.spectra.gap import second_modulus_cell
 from exactorder.variance.asymptotic import asymptotic_variance
 
 COEFFICIENTS = ("alpha", "beta", "phi", "psi", "rho")
@@ -59,9 +60,13 @@ class CentralLimit(Displayed):
         return self.mixing
 
     @cached_property
+    def _rate(self) -> Any:
+        return second_modulus_cell(self._kernel) if self.mixing else sympy.S.One
+
+    @property
     def rate(self) -> sympy.Expr:
         """The exact geometric rate of the coefficients: the largest modulus after one unit eigenvalue."""
-        return second_modulus(self._kernel) if self.mixing else sympy.S.One
+        return written(self._rate)
 
     @cached_property
     def doeblin(self) -> Doeblin:
@@ -69,6 +74,7 @@ class CentralLimit(Displayed):
         if not self.mixing:
             return Doeblin(sympy.oo, sympy.S.Zero)
         steps = _fewest_steps(self._kernel)
+        require_short_matrix_power(self._kernel.step, steps)
         floor = common_part(self._kernel**steps, np.arange(self._kernel.size))
         return Doeblin(sympy.Integer(steps), to_sympy(floor.sum()))
 
@@ -91,7 +97,7 @@ class CentralLimit(Displayed):
     def report(self) -> Report:
         words = {True: "yes", False: "no"}
         rates = {
-            "exact geometric rate": "rate",
+            "exact geometric rate": "_rate",
             "Doeblin bound": "doeblin_bound",
             "1 − min p": "min_entry_bound",
         }

@@ -10,6 +10,7 @@ import numpy as np
 import sympy
 from flint import fmpq
 
+from exactorder.algebra.roots import rational_between
 from exactorder.algebra.vector import ZERO
 from exactorder.errors import Undecided
 from exactorder.mixing import events
@@ -87,17 +88,17 @@ def rho(chain: Any, lag: Any) -> sympy.Expr:
 
 
 def beta_of(joint: Joint) -> Value:
-    return sum(d * joint.arithmetic.lift(mass) for d, mass in zip(joint.distances, joint.law, strict=True))
+    lift = joint.arithmetic.lift
+    weighted = sum(d * lift(w) for d, w in zip(joint.distances, joint.weights, strict=True))
+    return weighted * lift(joint.unit / joint.weights.sum())
 
 
 def phi_of(joint: Joint) -> Value:
-    return joint.arithmetic.largest(joint.distances)
+    return joint.arithmetic.largest(joint.distances) * joint.arithmetic.lift(joint.unit)
 
 
 def psi_of(joint: Joint) -> Value:
-    return joint.arithmetic.largest(
-        joint.arithmetic.norm([x]) for x in (joint.extremes() / joint.law.items).flat
-    )
+    return joint.arithmetic.largest(joint.arithmetic.norm([x - 1]) for x in joint.densities())
 
 
 def alpha_of(joint: Joint) -> Value:
@@ -132,5 +133,9 @@ def _alpha_ceiling(joint: Joint, lower: Value) -> Value:
     may_meet = isinstance(joint, RationalJoint) and correlation.overlaps(ball_of(4 * lower, 64))
     if may_meet and maximal_correlation(joint) == 4 * lower:
         return lower
-    ceiling, half = min(correlation.upper().fmpq(), fmpq(1)) / 4, beta_of(joint) / 2
+    above = correlation.upper().fmpq()
+    ceiling, half = (
+        min(rational_between(above, above * (1 + fmpq(1, 10**6))), fmpq(1)) / 4,
+        beta_of(joint) / 2,
+    )
     return half if sign_of(half - ceiling) <= 0 else ceiling

@@ -7,6 +7,8 @@ its enclosures, and it is 0 at every time exactly when they all vanish.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import dropwhile
+from operator import not_
 
 import sympy
 from flint import arb, ctx
@@ -26,7 +28,8 @@ class Flow:
 
     def __init__(self, exponential: Exponential, time: Number) -> None:
         self.exponential, self.time = exponential, time
-        self.decaying = Vector.of(exponential.resolvent.annihilator.coefficients[1:])  # 0 is a simple root
+        # The eigenvalue 0 has no Jordan block, so what is left of the annihilator serves for the rest.
+        self.decaying = Vector.of(dropwhile(not_, exponential.resolvent.annihilator.coefficients))
         self._weights: dict[int, list[arb]] = {}
 
     def weights(self, bits: int) -> list[arb]:
@@ -40,6 +43,7 @@ class Flow:
         return self._weights[bits]
 
     def enclose(self, moments: tuple[Number, ...], bits: int) -> arb:
+        moments = moments[: len(self.decaying)]
         limit = self.decaying.dot(Vector.of(moments)) / self.decaying[0]
         terms = Vector.of([limit, moments[0] - limit, *moments[1:-1]])
         with ctx.workprec(bits):

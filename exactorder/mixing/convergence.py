@@ -23,6 +23,7 @@ from exactorder.chains.validation import start_law
 from exactorder.deadline import checkpoint
 from exactorder.errors import InvalidInput
 from exactorder.mixing.arithmetic import Value, sign_of, written
+from exactorder.mixing.coefficients import phi_of
 from exactorder.mixing.joint import Joint, Passage, View
 from exactorder.render.numbers import short_text
 
@@ -54,7 +55,7 @@ def _distance(passage: Passage, start: Vector | None = None) -> Value:
             joint = passage.joint(
                 chain.step, law, View(start.items[None], dense.identity(chain.size)), domain
             )
-    return joint.arithmetic.largest(joint.distances)
+    return phi_of(joint)
 
 
 def mixing_time(P: Any, epsilon: Any = Fraction(1, 4)) -> sympy.Expr:

@@ -161,9 +161,10 @@ def _operator_norm(matrix: np.ndarray, law: list[arb]) -> arb:
 
 
 def _spectral_norm(matrix: arb_mat) -> arb:
-    """Enclose the top singular value by ``‖A‖² = ‖AᵀA‖`` and ``‖AᵀA‖_F/‖A‖_F ≤ ‖A‖ ≤ ‖A‖_F``.
+    """Enclose the top singular value by ``‖A‖² = ‖AᵀA‖``, and ``c ≤ ‖A‖ ≤ c + ‖AᵀA − cA‖_F/c``.
 
-    Each squaring narrows these bounds. It starts from midpoints, and the radii are added back afterwards.
+    Here ``c = ‖AᵀA‖_F/‖A‖_F``. The bounds meet as squaring takes A to a multiple of a projection.
+    Each squaring starts from midpoints, and the radii are added back afterwards.
     """
     slacks = []
     for squarings in range(ctx.prec):
@@ -174,7 +175,8 @@ def _spectral_norm(matrix: arb_mat) -> arb:
         norm = _frobenius(middle)
         if not norm > 0:
             break
-        norm = norm.union(_frobenius(matrix) / norm)
+        lower = _frobenius(matrix) / norm
+        norm = lower.union(norm.min(lower + _frobenius(matrix - middle * lower) / lower))
         if norm.rel_accuracy_bits() + squarings > ctx.prec - 24:
             break
     for slack in slacks[:0:-1]:

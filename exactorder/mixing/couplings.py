@@ -55,7 +55,7 @@ class Coupling(Displayed):
         )
         if sum(len(xs) * len(ys) for xs, ys in zip(surplus, shortfall, strict=True)) > MOST_OUTCOMES:
             raise Undecided(f"The joint law has more than {MOST_OUTCOMES:,} outcomes, which is the limit.")
-        law = {}
+        law: dict[tuple, sympy.Expr] = {}
         for first, same, xs, ys in zip(self.states, agreement, surplus, shortfall, strict=True):
             checkpoint()
             law |= {(first, x, x): p for x, p in same}
@@ -92,7 +92,7 @@ def coupling(P: Any, lag: Any) -> Coupling:
             tuple(written((lift(y) - x) * lift(mass)) for x, y in zip(below, joint.law, strict=True))
         )
         surplus.append(tuple(written(x * lift(mass)) for x in above))
-        whole = written(distance)
+        whole = written(distance * lift(joint.unit))
         shortfall.append(tuple(written(x) / whole if whole != 0 else whole for x in below))
     states = tuple(chain.states[i] for i in chain.support)
     return Coupling(written(beta_of(joint)), states, tuple(agreement), tuple(surplus), tuple(shortfall))

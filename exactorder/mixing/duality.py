@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import sympy
@@ -19,7 +19,7 @@ from exactorder.chains.chain import Chain
 from exactorder.chains.operator import Process
 from exactorder.chains.states import States, checked_states, row_text, states_text, values_by_state
 from exactorder.chains.validation import first_nonzero, validate_weights
-from exactorder.errors import InvalidInput
+from exactorder.errors import InvalidInput, NotApplicable
 from exactorder.mixing.coefficients import alpha, beta, phi, psi, rho
 from exactorder.mixing.joint import Joint, Passage, View, joint_law
 from exactorder.render.numbers import short_text
@@ -30,16 +30,22 @@ _COEFFICIENTS = {function.__name__: function for function in (alpha, beta, phi, 
 
 
 @dataclass(frozen=True, repr=False)
-class Observed(Displayed):
+class Observed(Displayed, Process):
     """``X_n`` is drawn afresh from row ``z_n`` of ``emission``, for the ``hidden`` chain z. Its law is ``pi``."""
 
     hidden: Process
+    discrete: bool
     emission: sympy.ImmutableMatrix
     states: States
     pi: tuple[sympy.Expr, ...]
     notes: tuple[str, ...]
     domain: Domain
     _rows: tuple[Vector, ...] = field(compare=False)
+
+    def represent(self, functions: Sequence[Any] = (), degree: int | None = None) -> NoReturn:
+        raise NotApplicable(
+            "An observed process need not be a Markov chain. Use its mixing coefficients, or .hidden."
+        )
 
     def bound(self, coefficient: Any, lag: Any) -> sympy.Expr:
         """Return the hidden chain's coefficient, which bounds this process's at every positive lag.
@@ -98,7 +104,16 @@ def observed(P: Any, emission: Any, states: Iterable[Hashable] | None = None) ->
         )
     matrix = np.array([row.items for row in rows])
     pi = tuple(map(to_sympy, _seen_law(chain, matrix)))
-    return Observed(process, dense.as_sympy(matrix), labels, pi, (*chain.notes, *notes), domain, tuple(rows))
+    return Observed(
+        process,
+        process.discrete,
+        dense.as_sympy(matrix),
+        labels,
+        pi,
+        (*chain.notes, *notes),
+        domain,
+        tuple(rows),
+    )
 
 
 def _rows_by_state(emission: Any, hidden: States) -> tuple[list[Any], States]:
@@ -129,7 +144,7 @@ def _rows_by_state(emission: Any, hidden: States) -> tuple[list[Any], States]:
 
 def _misses_by_round_off(given: Any, row: Vector) -> bool:
     has_doubles = any(isinstance(x, float) for x in (given.values() if isinstance(given, Mapping) else given))
-    return has_doubles and row.is_rational() and 0 < abs(row.sum() - 1) <= ROUND_OFF
+    return has_doubles and isinstance(total := row.sum(), fmpq) and 0 < abs(total - 1) <= ROUND_OFF
 
 
 def _seen_law(chain: Chain, emission: np.ndarray) -> Vector:

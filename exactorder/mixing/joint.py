@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, singledispatch
 from typing import Any, NamedTuple
@@ -30,26 +31,35 @@ FULL_LENGTH_ENTRIES = 100  # a power holds, in all, at most this many numbers of
 
 
 class Joint:
-    """Conditional laws K, one a row, beside the stationary law. ``K_ij − π_j = unit·deviation[i, j]``."""
+    """Conditional laws K, one a row, beside the stationary law, which is given by any positive multiple.
+
+    ``deviation`` and ``distances`` are in multiples of ``unit``, so that rational ones can be integers.
+    """
 
     unit: fmpq = ONE
 
-    def __init__(self, conditional: np.ndarray, law: Vector, arithmetic: Arithmetic) -> None:
-        self.conditional, self.law, self.arithmetic = conditional, law, arithmetic
+    def __init__(self, conditional: np.ndarray, weights: Vector, arithmetic: Arithmetic) -> None:
+        self.conditional, self._given, self.arithmetic = conditional, weights, arithmetic
 
     @staticmethod
-    def of(conditional: np.ndarray, law: Vector, domain: Domain = EVERYWHERE) -> Joint:
-        if dense.is_rational(conditional) and law.is_rational():
-            return RationalJoint(*dense.to_flint(conditional).numer_denom(), law)
-        return Joint(conditional, law, arithmetic_for([*conditional.flat, *law], domain))
+    def of(conditional: np.ndarray, weights: Vector, domain: Domain = EVERYWHERE) -> Joint:
+        if dense.is_rational(conditional) and weights.is_rational():
+            numerators, denominator = dense.to_flint(conditional).numer_denom()
+            return RationalJoint(numerators, denominator, weights)
+        return Joint(conditional, weights, arithmetic_for([*conditional.flat, *weights], domain))
+
+    @cached_property
+    def law(self) -> Vector:
+        return self._given / self._given.sum()
 
     @cached_property
     def weights(self) -> np.ndarray:
-        """A positive multiple of π."""
+        """A multiple of π by a positive rational, which is their sum."""
         return self.law.items
 
     @cached_property
     def deviation(self) -> np.ndarray:
+        """``K_ij − π_j``."""
         return self.conditional - self.law.items
 
     @cached_property
@@ -57,19 +67,19 @@ class Joint:
         """The total variation between each conditional law and π."""
         return [self.arithmetic.norm(row / 2) for row in self.deviation]
 
-    def extremes(self) -> np.ndarray:
-        """Return rows in which the greatest and the least ``K_ij − π_j`` of each column j occur."""
-        return self.deviation
+    def densities(self) -> Iterable[Value]:
+        """Return values of ``K_ij/π_j``, among which are the greatest and the least."""
+        return (self.conditional / self.law.items).flat
 
 
 class RationalJoint(Joint):
     """Integers over one denominator, which spares a greatest common divisor for each entry."""
 
-    def __init__(self, numerators: fmpz_mat, denominator: fmpz, law: Vector) -> None:
+    def __init__(self, numerators: fmpz_mat, denominator: fmpz, weights: Vector) -> None:
         self.numerators = dense.from_flint(numerators)
-        self.denominator, self.law, self.arithmetic = denominator, law, Constants()
-        weights, self.mass = fmpq_mat([list(law)]).numer_denom()
-        self.weights = objects(weights.entries())
+        self.denominator, self._given, self.arithmetic = denominator, weights, Constants()
+        self.weights = objects(fmpq_mat([list(weights)]).numer_denom()[0].entries())
+        self.mass = self.weights.sum()
         self.unit = fmpq(1, denominator * self.mass)
 
     @cached_property
@@ -78,22 +88,22 @@ class RationalJoint(Joint):
 
     @cached_property
     def deviation(self) -> np.ndarray:
-        return self._deviation(self.numerators)
-
-    def _deviation(self, numerators: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-        return numerators * self.mass - (self.weights if weights is None else weights) * self.denominator
+        return self.numerators * self.mass - self.weights * self.denominator
 
     @cached_property
     def distances(self) -> list[Value]:
         # π is often far longer than the power, so it is multiplied once a row, and not once an entry.
         is_above = self.numerators > self.weights * self.denominator // self.mass
-        sums = (np.where(is_above, part, fmpz()).sum(axis=1) for part in (self.numerators, self.weights))
-        return list(self._deviation(*sums) * self.unit)
-
-    def extremes(self) -> np.ndarray:
-        return (
-            self._deviation(np.array([self.numerators.max(axis=0), self.numerators.min(axis=0)])) * self.unit
+        reached, expected = (
+            np.broadcast_to(part, is_above.shape).sum(axis=1, where=is_above, initial=fmpz())
+            for part in (self.numerators, self.weights)
         )
+        return list(reached * self.mass - expected * self.denominator)
+
+    def densities(self) -> Iterable[Value]:
+        greatest = max(map(fmpq, self.numerators.max(axis=0), self.weights))
+        least = min(map(fmpq, self.numerators.min(axis=0), self.weights))
+        return [ratio * fmpq(self.mass, self.denominator) for ratio in (greatest, least)]
 
 
 class View(NamedTuple):
@@ -110,11 +120,11 @@ class ExponentialJoint(Joint):
     """``K = exp(time·generator)``, which is worked out only when it is needed."""
 
     def __init__(
-        self, generator: Matrix, time: Number, law: Vector, domain: Domain, view: View | None
+        self, generator: Matrix, time: Number, weights: Vector, domain: Domain, view: View | None
     ) -> None:
-        self.generator, self.time, self.law, self.view = generator, time, law, view
+        self.generator, self.time, self._given, self.view = generator, time, weights, view
         seen = [x for part in view or () for x in part.flat]
-        self.arithmetic = arithmetic_for([*generator.irrational(), time, *law, *seen], domain)
+        self.arithmetic = arithmetic_for([*generator.irrational(), time, *weights, *seen], domain)
 
     @cached_property
     def conditional(self) -> np.ndarray:  # type: ignore[override]
@@ -127,14 +137,17 @@ class ExponentialJoint(Joint):
             )
         if (numbers := exponential.numbers(self.time)) is not None:
             return view(numbers)
-        flow, moments = Flow(exponential, self.time), np.stack(list(map(view, exponential.powers)), axis=-1)
+        flow, moments = (
+            Flow(exponential, self.time),
+            np.stack([view(power) for power in exponential.powers], axis=-1),
+        )
         entries = objects(Combination(tuple(entry), flow) for row in moments for entry in row)
         return entries.reshape(moments.shape[:2])
 
 
 @dataclass(frozen=True)
 class Passage:
-    """A chain, and a number of its steps or a length of its time."""
+    """A chain, and an ``int`` of steps or a ``Number`` of time. No time at all is held as no steps."""
 
     chain: Chain
     length: int | Number
@@ -143,40 +156,52 @@ class Passage:
     def of(cls, process: Any, lag: Any, name: str = "lag") -> Passage:
         process = as_process(process)
         if isinstance(process, Discretized):
-            return cls(process.generator, exact(process.delta) * whole_number(lag, name))
+            return cls(process.generator, process.delta * whole_number(lag, name) or 0)
         chain = as_chain(process)
         if chain.discrete:
             return cls(chain, whole_number(lag, name))
         if is_constant(time := exact(lag)) and sign(time) < 0:
             raise InvalidInput(f"{name} must be a time of at least 0, not {short_text(lag)}.")
-        return cls(chain, time)
+        return cls(chain, time or 0)
 
     def joint(
-        self, step: Matrix, law: Vector, view: View | None = None, domain: Domain = EVERYWHERE
+        self, step: Matrix, weights: Vector, view: View | None = None, domain: Domain = EVERYWHERE
     ) -> Joint:
         """Return the laws after this passage under ``step``: the chain's matrix, or a closed part of it."""
         domain &= self.chain.domain
-        if isinstance(self.length, int) or not self.length:
-            return _power_joint(step, int(self.length), law, domain, view)
-        return ExponentialJoint(step, self.length, law, domain & Domain.of(None, [self.length]), view)
+        if isinstance(self.length, int):
+            return _power_joint(step, self.length, weights, domain, view)
+        return ExponentialJoint(step, self.length, weights, domain & Domain.of(None, [self.length]), view)
 
 
-def _power_joint(step: Matrix, steps: int, law: Vector, domain: Domain, view: View | None) -> Joint:
+def _power_joint(step: Matrix, steps: int, weights: Vector, domain: Domain, view: View | None) -> Joint:
+    require_short_matrix_power(step, steps)
     if not step.is_rational:
-        require_short_power(step, steps)
         power = (step**steps).to_dense()
-        return Joint.of(view(power) if view else power, law, domain)
-    require_short_power(step, steps * max(step.size**2 // FULL_LENGTH_ENTRIES, 1))
-    integers, denominator = dense.to_flint(step.to_dense()).numer_denom()
-    numerators = integers ** min(steps, 1)
+        return Joint.of(view(power) if view else power, weights, domain)
+    numerators, denominator = _integer_power(step, steps)
+    if view is None and weights.is_rational():
+        return RationalJoint(numerators, denominator, weights)
+    power = dense.from_flint(fmpq_mat(numerators))
+    return Joint.of((view(power) if view else power) * fmpq(1, denominator), weights, domain)
+
+
+def require_short_matrix_power(step: Matrix, steps: int) -> None:
+    """Refuse a power whose entries could be too long to hold all at once."""
+    require_short_power(
+        step, steps * (max(step.size**2 // FULL_LENGTH_ENTRIES, 1) if step.is_rational else 1)
+    )
+
+
+def _integer_power(step: Matrix, steps: int) -> tuple[fmpz_mat, fmpz]:
+    """Return a power of a kernel as integers, and their denominator: the sum of any row."""
+    entries, count = Vector.concatenate([step.values, step.diagonal]).primitive().integers(), len(step.rows)
+    integers = fmpz_mat(step.scatter(entries[:count], entries[count:]).tolist())
+    power = integers ** min(steps, 1)
     for digit in f"{steps:b}"[1:]:
         checkpoint()
-        numerators = numerators * numerators * integers if digit == "1" else numerators * numerators
-    denominator = denominator if denominator == 1 else denominator**steps
-    if view is None and law.is_rational():
-        return RationalJoint(numerators, denominator, law)
-    power = dense.from_flint(fmpq_mat(numerators))
-    return Joint.of((view(power) if view else power) * fmpq(1, denominator), law, domain)
+        power = power * power * integers if digit == "1" else power * power
+    return power, sum(power[0, j] for j in range(step.size))
 
 
 @singledispatch
@@ -184,4 +209,4 @@ def joint_law(process: Any, lag: Any) -> Joint:
     """Return the law of ``(X_0, X_lag)`` on the states of positive mass. An observed process registers its own."""
     passage = Passage.of(process, lag)
     chain = passage.chain
-    return passage.joint(chain.operator.step, chain.probabilities[chain.support])
+    return passage.joint(chain.operator.step, chain.operator.gram.diagonal)

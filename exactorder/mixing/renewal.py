@@ -19,6 +19,7 @@ from exactorder.chains.chain import Kernel
 from exactorder.chains.states import States, position_of, states_text, whole_number
 from exactorder.deadline import checkpoint
 from exactorder.errors import InvalidInput
+from exactorder.mixing.joint import require_short_matrix_power
 from exactorder.render.report import Displayed, Report
 
 
@@ -84,7 +85,9 @@ def minorization(P: Any, steps: int = 1, small_set: Any = None) -> Minorization:
     (3/4, (1/3, 2/3), [[1, 0], [0, 1]])
     """
     kernel, steps = as_kernel(P), whole_number(steps, "steps", least=1)
-    members, power = _positions(small_set, kernel), kernel**steps
+    members = _positions(small_set, kernel)
+    require_short_matrix_power(kernel.step, steps)
+    power = kernel**steps
     floor = common_part(power, members)
     epsilon, residual = floor.sum(), power.step
     if epsilon != 1:

@@ -42,7 +42,8 @@ def sum_distribution(P: Any, f: Any, n: int) -> dict[sympy.Expr, sympy.Expr]:
     scale = law_unit * move_unit**n
     found = [(x * value_unit, p * scale) for x, p in zip(sums, table.sum(axis=0), strict=True)]
     if all(is_constant(x) for x, _ in found):
-        found.sort(key=cmp_to_key(lambda first, second: sign(first[0] - second[0])))
+        by_value: Any = cmp_to_key(lambda x, y: sign(x - y))
+        found.sort(key=lambda pair: by_value(pair[0]))
     return {to_sympy(x): to_sympy(p) for x, p in found}
 
 

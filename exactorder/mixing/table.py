@@ -18,7 +18,6 @@ from exactorder.errors import InvalidInput, Undecided
 from exactorder.mixing.arithmetic import Value, written
 from exactorder.mixing.coefficients import UndecidedBetween, alpha_of, beta_of, phi_of, psi_of
 from exactorder.mixing.correlation import Correlation, maximal_correlation
-from exactorder.mixing.duality import Observed
 from exactorder.mixing.joint import Joint, RationalJoint, joint_law
 from exactorder.render.decimals import decimal_text, rounded
 from exactorder.render.numbers import full_text, short_text
@@ -107,7 +106,7 @@ def decay(chain: Any, lags: Iterable[Any] = (1, 2, 5, 10)) -> Decay:
     1    1/8   1/4  1/4  1/2  1/2
     2    1/16  1/8  1/8  1/4  1/4
     """
-    process = chain if isinstance(chain, Observed) else as_process(chain)
+    process = as_process(chain)
     if isinstance(lags, str) or not isinstance(lags, Iterable) or not (lags := list(lags)):
         raise InvalidInput("lags must be a list of one or more lags, such as [1, 2, 5].")
     rows = []

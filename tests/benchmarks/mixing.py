@@ -1,6 +1,8 @@
 """The mixing coefficients."""
 
 from fractions import Fraction
+from functools import partial
+from itertools import product
 
 import numpy as np
 from flint import fmpq, fmpq_mat
@@ -42,27 +44,37 @@ def alpha(rng, tiny):
 def coefficients(rng, tiny):
     size, lag = 10 if tiny else 200, 10
     rows = brute.dense_rows(rng, size)
-    integers, denominator = fmpq_mat(
-        [[fmpq(x.numerator, x.denominator) for x in row] for row in rows]
-    ).numer_denom()
+    matrix = fmpq_mat([[fmpq(x.numerator, x.denominator) for x in row] for row in rows])
+    integers, denominator = matrix.numer_denom()
     pi = np.array([fmpq(x.p, x.q) for x in eo.Kernel(rows).pi])
     definitions = {
         "beta": lambda gaps: pi @ gaps.sum(axis=1) / 2,
         "phi": lambda gaps: gaps.sum(axis=1).max() / 2,
         "psi": lambda gaps: (gaps.max(axis=0) / pi).max(),
     }
-    for name, definition in definitions.items():
 
-        def agree(value, power, definition=definition):
-            gaps = abs(np.array((fmpq_mat(power) / denominator**lag).tolist()) - pi)
-            return fmpq(value.p, value.q) == definition(gaps)
+    def with_law():
+        chain = eo.Kernel(rows)
+        assert chain.pi
+        return chain
+
+    settings = [
+        ("π known", with_law, "FLINT's power of the numerators", integers, denominator**lag),
+        ("π included", lambda: eo.Kernel(rows), "FLINT's power of the fractions", matrix, 1),
+    ]
+    for (name, definition), (law, setup, peer, base, scale) in product(definitions.items(), settings):
+
+        def agree(value, power, definition=definition, scale=scale):
+            return fmpq(value.p, value.q) == definition(
+                abs(np.array((fmpq_mat(power) / scale).tolist()) - pi)
+            )
 
         yield Race(
-            f"`mixing.{name}`, {size} states, lag {lag}, π included",
-            lambda chain, name=name: getattr(eo.mixing, name)(chain, lag),
-            setup=lambda: eo.Kernel(rows),
-            peer="FLINT's integer matrix power",
-            theirs=lambda: integers**lag,
+            f"`mixing.{name}`, {size} states, lag {lag}, {law}",
+            partial(getattr(eo.mixing, name), lag=lag),
+            setup=setup,
+            peer=peer,
+            theirs=partial(pow, base, lag),
             agree=agree,
             target=1 / 3,
         )

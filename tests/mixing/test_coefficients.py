@@ -191,3 +191,15 @@ def test_table_of_a_generator_and_of_a_refused_power():
     assert data["coefficients"][0]["rho"] == "1/6" and len(data["undecided"]) == 5
     with pytest.raises(eo.InvalidInput, match="lags"):
         mixing.decay(PATH, [])
+
+
+def test_a_reducible_generator_with_irrational_rates():
+    block = sympy.Matrix([[-1, 1, 0], [0, -2, 2], [1, 0, -1]]) * sympy.sqrt(2)
+    G = eo.Generator(sympy.diag(block, 0), pi=[2, 1, 2, 1])
+    assert_close(G, 1, np.array(G.pi, float)[:, None] * scipy.linalg.expm(np.array(G.matrix, float)))
+
+
+@pytest.mark.parametrize("size", [3, 5, 12])
+def test_rho_at_a_multiple_singular_value(size):
+    walk = [[Fraction((i - j) % size in (0, 1), 2) for j in range(size)] for i in range(size)]
+    assert abs(eo.evaluate(mixing.rho(walk, 3) / sympy.cos(sympy.pi / size) ** 3, 60) - 1) < 1e-58
