@@ -6,10 +6,10 @@ from typing import NamedTuple
 import sympy
 from flint import fmpq
 
-from exactorder.algebra.evaluate import accurate_ball, to_mpmath
 from exactorder.algebra.numbers import Number, known_sign, to_sympy, total
 from exactorder.algebra.polynomials import Polynomial
 from exactorder.algebra.resolvent import Pole
+from exactorder.algebra.sympy_roots import Rigorous, square_root
 from exactorder.algebra.vector import ONE
 from exactorder.deadline import checkpoint
 
@@ -49,7 +49,7 @@ EXP = Function(sympy.exp, lambda a, b: (sympy.exp(a) * sympy.cos(b), sympy.exp(a
 COTH = Function(_coth, _coth_parts, Polynomial([1, 0, -1]))
 
 
-class ConjugateSum(sympy.RootSum):
+class ConjugateSum(Rigorous, sympy.RootSum):
     """A ``RootSum`` that ``sympy.N`` evaluates rigorously. SymPy's own ignores cancellation."""
 
     __slots__ = ()
@@ -57,12 +57,6 @@ class ConjugateSum(sympy.RootSum):
     @property
     def is_number(self) -> bool:
         return not self.free_symbols
-
-    def _eval_evalf(self, prec: int) -> sympy.Expr:
-        if self.free_symbols:
-            return self
-        value = to_mpmath(accurate_ball(self, prec + 8), prec)
-        return sympy.Expr._from_mpmath(value, prec)
 
 
 def closed_form(poles: Sequence[Pole], function: Function, scale: Number) -> sympy.Expr:
@@ -91,11 +85,15 @@ def _sum_over_roots(
     square = middle**2 - factor[0]
     centre, mean, slope = to_sympy(middle), to_sympy(numerator(middle)), to_sympy(numerator[1])
     if known_sign(square) >= 0:
-        offsets = (side * sympy.sqrt(to_sympy(square)) for side in (1, -1))
+        offsets = (side * _sqrt(square) for side in (1, -1))
         return sum((mean + slope * d) * taylor.to_sympy(function.value(s * (centre + d))) for d in offsets)
-    height = sympy.sqrt(to_sympy(-square))
+    height = _sqrt(-square)
     real, imag = _at_pair(taylor, function.parts(s * centre, s * height))
     return 2 * mean * real - 2 * slope * height * imag
+
+
+def _sqrt(x: Number) -> sympy.Expr:
+    return square_root(int(x.p * x.q)) / int(x.q) if isinstance(x, fmpq) else sympy.sqrt(to_sympy(x))
 
 
 def _at_pair(poly: Polynomial, point: Pair) -> Pair:

@@ -6,7 +6,8 @@ from functools import cached_property, lru_cache
 from flint import acb, acb_poly, arb, ctx, fmpq, fmpq_poly, fmpz_poly
 
 from exactorder.algebra.isolation import Interval
-from exactorder.algebra.roots import START_BITS, Coefficients, precisions, real_conjugates, real_roots
+from exactorder.algebra.roots import START_BITS, precisions, real_conjugates, real_roots
+from exactorder.algebra.sympy_roots import Coefficients
 from exactorder.deadline import checkpoint
 
 _CANCELLATION_PER_ROOT = 24  # bits lost in evaluating a polynomial near a cluster of its roots

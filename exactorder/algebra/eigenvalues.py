@@ -26,7 +26,8 @@ from exactorder.algebra.numbers import (
     to_sympy,
 )
 from exactorder.algebra.polynomials import Polynomial
-from exactorder.algebra.roots import RealRoot, indexed_root, precisions, real_roots
+from exactorder.algebra.roots import RealRoot, precisions, real_roots
+from exactorder.algebra.sympy_roots import indexed_root
 from exactorder.algebra.vector import ZERO
 from exactorder.errors import Undecided
 

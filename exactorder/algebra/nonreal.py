@@ -11,7 +11,8 @@ import sympy
 from flint import acb, acb_poly, arb, ctx, fmpq, fmpz_poly
 
 from exactorder.algebra.complex_roots import UpperRoots, upper_roots
-from exactorder.algebra.roots import Coefficients, RealRoot, indexed_root, locate, precisions, real_roots
+from exactorder.algebra.roots import RealRoot, locate, precisions, real_roots
+from exactorder.algebra.sympy_roots import Coefficients, indexed_root
 from exactorder.errors import Undecided
 
 MOST_PAIR_BITS = 2**27  # the size of the polynomial of all sums or products of two conjugates

@@ -9,9 +9,8 @@ import sympy
 from flint import arb, arb_poly, ctx, fmpq, fmpq_poly, fmpz, fmpz_poly
 
 from exactorder.algebra.isolation import confirm_hints, isolate, root_bound, sign_at, split_rational_roots
+from exactorder.algebra.sympy_roots import Coefficients, flint_polynomial, indexed_root  # noqa: F401
 from exactorder.deadline import checkpoint
-
-Coefficients = tuple[fmpz, ...]  # a polynomial as a cache key, since FLINT's do not hash
 
 START_BITS = 112  # enough to print a number
 
@@ -282,28 +281,3 @@ def irreducible_factors(coefficients: Coefficients) -> list[fmpz_poly]:
 def real_conjugates(minimal: Coefficients) -> list[RealRoot]:
     """Return the real roots of an irreducible polynomial, each at its index as a ``CRootOf``."""
     return real_roots(fmpz_poly(list(minimal)))
-
-
-def indexed_root(minimal: Coefficients, index: int) -> sympy.Expr:
-    """Return the root of an irreducible polynomial of degree 2 or more that SymPy gives this index."""
-    if len(minimal) == 3:
-        c, b, a = map(int, minimal)
-        return sympy.Rational(-b, 2 * a) + sympy.sqrt(b * b - 4 * a * c) * (2 * index - 1) / (2 * a)
-    scale, first = _first_root(minimal)
-    # The public constructor would factor the polynomial again for each root.
-    return scale * sympy.CRootOf._new(first.poly, index)
-
-
-@lru_cache(maxsize=64)
-def _first_root(minimal: Coefficients) -> tuple[sympy.Rational, sympy.CRootOf]:
-    return sympy.CRootOf(sympy_polynomial(fmpz_poly(list(minimal))), 0).as_coeff_Mul()
-
-
-def sympy_polynomial(poly: fmpz_poly) -> sympy.PurePoly:
-    """Return ``poly`` in the form that ``CRootOf`` and ``RootSum`` hold."""
-    return sympy.PurePoly([int(c) for c in reversed(poly.coeffs())], sympy.Symbol("x"))
-
-
-def flint_polynomial(poly: sympy.Poly) -> fmpz_poly:
-    """Return a positive integer multiple of a SymPy polynomial with rational coefficients."""
-    return fmpq_poly([fmpq(c.p, c.q) for c in reversed(poly.all_coeffs())]).numer()

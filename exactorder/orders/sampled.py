@@ -22,6 +22,7 @@ from exactorder.algebra.questions import Semidefinite
 from exactorder.algebra.roots import precisions
 from exactorder.algebra.vector import Vector, objects
 from exactorder.algebra.witness import negative_witness
+from exactorder.chains.chain import Chain
 from exactorder.errors import Undecided
 from exactorder.orders.sides import Side
 
@@ -99,6 +100,28 @@ class Samples:
             elif k:
                 yield from (one, other)
 
+    def _are_twins(self, read: Callable[[Chain], Matrix]) -> bool:
+        """Whether ``ΔG`` for the first chain is what ``read`` gives for the second, which ties every power."""
+        one, other = self.first, self.second
+        if one.delta is None or other.delta is None or one.side.through is not None:
+            return False
+        return one.side.chain.step * (one.delta / other.delta) == read(other.side.chain)
+
+    def _is_no_worse_by_structure(self) -> bool:
+        """A chain ties with its reversal, and exp keeps the order of symmetric matrices that commute."""
+        if self._are_twins(lambda chain: chain.step) or self._are_twins(lambda chain: chain.reversal().step):
+            return True
+        one, other = self.first, self.second
+        if one.delta is None or other.delta is None or one.side.through is not None:
+            return False
+        first, second = one.side.chain.operator, other.side.chain.operator
+        if not (first.is_reversible and second.is_reversible):
+            return False
+        if first.laplacian @ second.laplacian != second.laplacian @ first.laplacian:
+            return False
+        gain = first.laplacian * (one.delta / other.delta) - second.laplacian
+        return Semidefinite(first.gram @ gain, balanced=True).answer().holds
+
     @cached_property
     def _tied_entries(self) -> np.ndarray:
         def powers(sample: Sample) -> Iterator[np.ndarray]:
@@ -117,6 +140,8 @@ class Samples:
 
     def smaller_entry(self, rows: np.ndarray) -> Failure | None:
         """Return a place off the diagonal, in these rows, where the first chain has the smaller entry."""
+        if self._are_twins(lambda chain: chain.step):
+            return None
         size = self.first.side.chain.size
         places = [(i, j) for i in rows.tolist() for j in range(size) if i != j]
         for bits in _limited_precisions():
@@ -150,6 +175,8 @@ class Samples:
 
     def worse_function(self, functions: np.ndarray, is_variance: bool) -> Failure | None:
         """Return integer values of a function in the span of the columns, whose form is larger for the first chain."""
+        if self.first.side.cost == self.second.side.cost and self._is_no_worse_by_structure():
+            return None
         if functions.shape[1]:
             right, left = self.first.centred(functions)
             constants = dense.null_space(dense.product(left, right)).free

@@ -3,6 +3,7 @@
 from functools import cmp_to_key
 
 import sympy
+from flint import arb
 
 from exactorder.algebra.eigenvalues import Formula, Root
 from exactorder.algebra.evaluate import accurate_ball
@@ -29,15 +30,20 @@ def sampled_eigenvalues(chain: Discretized) -> list[tuple[Root, sympy.Expr]]:
     pairs = [(root, sampled(root.to_sympy(), chain.delta)) for root in roots]
     if chain.parameters or not any(map(may_be_nonreal, roots)):
         return pairs
-    return sorted(pairs, key=cmp_to_key(_compare), reverse=True)
+    triples = [(root, value, accurate_ball(value, 64).real) for root, value in pairs]
+    return [(root, value) for root, value, _ in sorted(triples, key=cmp_to_key(_compare), reverse=True)]
 
 
-def _compare(first: tuple[Root, sympy.Expr], second: tuple[Root, sympy.Expr]) -> int:
-    (z, x), (w, y) = first, second
+def _compare(first: tuple[Root, sympy.Expr, arb], second: tuple[Root, sympy.Expr, arb]) -> int:
+    (z, x, a), (w, y, b) = first, second
+    if not a.overlaps(b):
+        return 1 if a > b else -1
+    if x == y:
+        return 0
     are_conjugate = may_be_nonreal(z) and z.conjugate() == w  # type: ignore[union-attr]
-    if not are_conjugate and (order := sign_of(sympy.re(x - y, evaluate=False) if x != y else x - y)):
+    if not are_conjugate and (order := sign_of(sympy.re(x - y, evaluate=False))):
         return order
-    return sign_of(sympy.im(x - y, evaluate=False) if x != y else x - y)
+    return sign_of(sympy.im(x - y, evaluate=False))
 
 
 def sign_of(constant: sympy.Expr) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 from flint import arb_poly, ctx, fmpq, fmpq_mat
 
 import exactorder as eo
-from exactorder.algebra import complex_roots, roots
+from exactorder.algebra import complex_roots, roots, sympy_roots
 from tests.benchmarks.harness import Race, benchmark
 
 
@@ -36,7 +36,7 @@ def cold(*matrices):
         complex_roots.upper_roots,
         roots.irreducible_factors,
         roots.real_conjugates,
-        roots._first_root,
+        sympy_roots._first_root,
     ):
         cache.cache_clear()
     return [eo.Kernel(matrix) for matrix in matrices]

@@ -172,13 +172,14 @@ def test_verdicts_agree_with_mpmath(rng):
 def test_structural_ties():
     G, R = eo.Generator(PATH), eo.Generator(CUBIC)
     twice = eo.Generator(2 * G.matrix)
-    # Only the top eigenvalue's function feels the rate in the middle of a symmetric path.
+    # Even functions do not feel the rate in the middle of a symmetric path.
     slow, fast = (eo.Generator(rows(f"-1 1 0 0; 1 -1-{x} {x} 0; 0 {x} -1-{x} 1; 0 0 1 -1")) for x in (2, 200))
 
     for order in ORDERS:
         assert eo.dominates(G.discretize(2), twice.discretize(1), order)
     for order in ORDERS[2:]:
         assert eo.dominates(G.discretize(2), G.discretize("sqrt(2)"), order)
+        assert eo.dominates(G.discretize(10**6), G.discretize(10**5), order)
         assert not eo.dominates(G.discretize(1), G.discretize("1 + 1e-400"), order)
     assert eo.dominates(R.discretize(1), R.reversal().discretize(1))
     assert eo.dominates(R.reversal().discretize(1), R.discretize(1), "covariance")

@@ -8,7 +8,9 @@ from flint import fmpq, fmpz_poly
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exactorder.algebra.roots import RealRoot, rational_between, real_roots, sympy_polynomial
+from exactorder.algebra.roots import RealRoot, rational_between, real_roots
+from exactorder.algebra.sympy_roots import indexed_root, sympy_polynomial
+from exactorder.render.numbers import full_text, short_text
 
 X = fmpz_poly([0, 1])
 factors = st.lists(st.integers(-9, 9), min_size=2, max_size=5).map(fmpz_poly).filter(lambda p: p.degree() > 0)
@@ -75,3 +77,23 @@ def test_a_rational_root_is_its_fraction():
 
     assert root == RealRoot.of(fmpq(7, 10**50)) == fmpq(7, 10**50)
     assert hash(root) == hash(fmpq(7, 10**50))
+
+
+@pytest.mark.parametrize("index", range(5))
+def test_our_crootof_is_sympys(index):
+    poly = X**5 - 4 * X + 2
+    ours, theirs = indexed_root(tuple(poly.coeffs()), index), sympy.CRootOf(sympy_polynomial(poly), index)
+
+    assert ours == theirs == pickle.loads(pickle.dumps(ours))
+    assert (ours - theirs, ours**2 + ours + 1) == (0, theirs**2 + theirs + 1)
+    assert (hash(ours), str(ours), ours.is_real) == (hash(theirs), str(theirs), theirs.is_real)
+    assert abs(sympy.N(ours, 30) - theirs.eval_approx(30)) < 1e-28
+
+
+@pytest.mark.parametrize("degree", [2, 3])
+def test_roots_with_thousands_of_digits_are_built_and_printed(degree):
+    scale = 10**5000
+    root = real_roots((scale + 1) * X**degree - X - 2 * scale)[-1].to_sympy()
+
+    assert abs(float(2 * root + 1) - 2 * 2 ** (1 / degree) - 1) < 1e-14
+    assert short_text(root).startswith("≈1.") and len(full_text(root)) > 10_000

@@ -1,0 +1,107 @@
+"""Algebraic numbers as SymPy objects that stay quick to build, evaluate and print when they are long."""
+
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import sympy
+from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
+from sympy.printing.str import StrPrinter
+
+from exactorder.render.numbers import short_text
+
+Coefficients: TypeAlias = tuple[fmpz, ...]  # a polynomial as a cache key, since FLINT's do not hash
+
+_FACTORED_BITS = 2**11  # SymPy tests a radicand for primality, which takes minutes at 10,000 digits
+_SMALL_PRIMES = 1000
+_PRINTED_BITS = 14_000
+
+
+class Rigorous:
+    """Lets ``sympy.N``, ``float`` and comparisons take their digits from balls."""
+
+    __slots__ = ()
+
+    def _eval_evalf(self, prec: int, **_: Any) -> sympy.Expr:
+        from exactorder.algebra.evaluate import accurate_ball, to_mpmath
+
+        if self.free_symbols:  # type: ignore[attr-defined]
+            return self
+        return sympy.Expr._from_mpmath(to_mpmath(accurate_ball(self, prec + 8), prec), prec)
+
+
+class ComplexRootOf(Rigorous, sympy.CRootOf):
+    """Equals SymPy's own, and has its name so that it hashes and sorts like it too."""
+
+    __slots__ = ()
+    __hash__ = sympy.CRootOf.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, sympy.CRootOf):
+            return self.index == other.index and self.poly == other.poly
+        return super().__eq__(other)
+
+    def _eval_is_real(self) -> bool:
+        from exactorder.algebra.roots import real_conjugates
+
+        return self.index < len(real_conjugates(tuple(flint_polynomial(self.poly).coeffs())))
+
+    def _eval_is_imaginary(self) -> bool:
+        return not self.is_real and not self.evalf(2).as_real_imag()[0]
+
+    def _sympystr(self, printer: Any) -> str:
+        is_long = self.poly.degree() * flint_polynomial(self.poly).height_bits() > _PRINTED_BITS
+        return (
+            short_text(self)
+            if is_long and type(printer) is StrPrinter
+            else printer._print_ComplexRootOf(self)
+        )
+
+
+class _Radicand(sympy.Integer):
+    """A positive integer whose roots SymPy leaves as they are."""
+
+    __slots__ = ()
+
+    def _eval_power(self, exponent: sympy.Expr) -> sympy.Expr | None:
+        return super()._eval_power(exponent) if exponent.is_Integer else None
+
+    def _sympystr(self, printer: Any) -> str:
+        return short_text(self) if type(printer) is StrPrinter else printer._print_Integer(self)
+
+
+def square_root(integer: int) -> sympy.Expr:
+    """Return the square root of a non-zero integer."""
+    outside = 1
+    for prime in sympy.primerange(_SMALL_PRIMES if integer.bit_length() > _FACTORED_BITS else 0):
+        power = prime ** (sympy.multiplicity(prime, abs(integer)) // 2)
+        integer, outside = integer // power**2, outside * power
+    if integer.bit_length() <= _FACTORED_BITS:
+        return outside * sympy.sqrt(integer)
+    return outside * sympy.sqrt(_Radicand(abs(integer))) * (sympy.I if integer < 0 else 1)
+
+
+def indexed_root(minimal: Coefficients, index: int) -> sympy.Expr:
+    """Return the root of an irreducible polynomial of degree 2 or more that SymPy gives this index."""
+    if len(minimal) == 3:
+        c, b, a = map(int, minimal)
+        return sympy.Rational(-b, 2 * a) + square_root(b * b - 4 * a * c) * sympy.Rational(
+            2 * index - 1, 2 * a
+        )
+    scale, first = _first_root(minimal)
+    # The public constructor would factor the polynomial again for each root.
+    return scale * ComplexRootOf._new(first.poly, index)
+
+
+@lru_cache(maxsize=64)
+def _first_root(minimal: Coefficients) -> tuple[sympy.Rational, sympy.CRootOf]:
+    return ComplexRootOf(sympy_polynomial(fmpz_poly(list(minimal))), 0).as_coeff_Mul()
+
+
+def sympy_polynomial(poly: fmpz_poly) -> sympy.PurePoly:
+    """Return ``poly`` in the form that ``CRootOf`` holds."""
+    return sympy.PurePoly([int(c) for c in reversed(poly.coeffs())], sympy.Symbol("x"))
+
+
+def flint_polynomial(poly: sympy.Poly) -> fmpz_poly:
+    """Return a positive integer multiple of a SymPy polynomial with rational coefficients."""
+    return fmpq_poly([fmpq(c.p, c.q) for c in reversed(poly.all_coeffs())]).numer()
