@@ -406,7 +406,8 @@ def check_semidefinite(claim: Any, evidence: Any) -> str:
     form = quadratic_form(len(matrix), (1, operator))
     require("pi" in claim or form == matrix, "the matrix is not symmetric")
     check_form(form, holds, evidence)
-    return f"the {'operator on L2(pi)' if 'pi' in claim else 'matrix'} is {'' if holds else 'not '}positive semidefinite"
+    subject = "operator on L2(pi)" if "pi" in claim else "matrix"
+    return f"the {subject} is {'' if holds else 'not '}positive semidefinite"
 
 
 KINDS = {

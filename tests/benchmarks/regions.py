@@ -62,7 +62,7 @@ def qepcad_region(matrix, parameters):
     formula = " /\\ ".join(atoms)
     script = f"[]\n({','.join(map(str, parameters))})\n{len(parameters)}\n[{formula}].\n{command}finish\n"
     run = subprocess.run(
-        ["qepcad", "-noecho", "+N100000000", "+L200000"],
+        ["qepcad", "-noecho", "+N20000000", "+L200000"],
         input=script,
         capture_output=True,
         text=True,

@@ -45,6 +45,7 @@ def test_unsimplified_entries_are_reversible():
         ([[t, sqrt(2)], [sqrt(2), t - 1]], Interval(2, oo)),
         ([[t, 1], [1, exp(Rational(-7, 10))]], Interval(exp(Rational(7, 10)), oo)),
         ([[t, 1], [1, -t]], EmptySet),
+        ([[t, t], [t, t + 1 - exp(t)]], FiniteSet(0)),
     ],
 )
 def test_regions_on_the_line(matrix, expected):
@@ -75,6 +76,11 @@ def test_a_curve_on_which_a_transition_vanishes_has_its_own_answer():
 
 def test_weights_that_all_vanish_still_give_a_law():
     assert not eo.dominates(flip(Rational(1, 4), pi=[t, t], where="t <= 0"), IID)
+
+
+def test_a_state_of_no_mass_is_admissible_when_the_law_is_computed():
+    rates = [[-1, 1], [t, -t]]
+    assert eo.dominates(eo.Generator(rates), eo.Generator(rates)).region.as_set() == Interval(0, oo)
 
 
 def test_eigenvalue_order_can_flip_where_the_support_shrinks():

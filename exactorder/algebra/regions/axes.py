@@ -66,7 +66,7 @@ class Axes:
         return at
 
     def samples(self, facts: Facts, integers: Collection[str] = ()) -> Iterator[tuple[Number, ...] | None]:
-        """Try rational values of the axes: the centre, towards the corners, then scattered. A miss or a repeat is None."""
+        """Try rational values: the centre, towards the corners, then scattered. A miss or a repeat is None."""
         seen: set[tuple[Number, ...] | None] = set()
         for positions in _positions(len(self.names)):
             checkpoint()

@@ -5,10 +5,11 @@ from itertools import product
 from math import prod
 from typing import Any, NamedTuple
 
-from flint import fmpq, fmpq_mpoly
+from flint import fmpq, fmpq_mpoly, fmpq_poly
 
 from exactorder.algebra.numbers import Number, enclose, is_algebraic, sign, to_root
-from exactorder.algebra.regions.conditions import ANY_SIGN, NULL, Signs
+from exactorder.algebra.regions.conditions import ANY_SIGN, NONNEGATIVE, NULL, POSITIVE, Signs
+from exactorder.algebra.roots import rational_between, real_roots
 
 MOST_COEFFICIENTS = 20_000
 MOST_CORNERS = 4096
@@ -98,12 +99,33 @@ def signs_on(poly: fmpq_mpoly, box: Sequence[Interval]) -> Signs:
         if high is not None and high <= 0:
             return frozenset({0, -1} if high == 0 and high_closed else {-1})
         return ANY_SIGN
+    # Positive coefficients need no shift where no variable is negative, and a shift is costly.
+    orthant = [
+        half_line(fmpq(0), _signs_from(side)) if side.low is not None and side.low >= 0 else side
+        for side in box
+    ]
+    signs = _coefficient_signs(poly, orthant)
+    return signs if len(signs) == 1 or orthant == box else _coefficient_signs(poly, box) & signs
+
+
+def _signs_from(side: Interval) -> Signs:
+    return NONNEGATIVE if side.low == 0 and side.low_closed else POSITIVE
+
+
+def _coefficient_signs(poly: fmpq_mpoly, box: Sequence[Interval]) -> Signs:
     degrees = poly.degrees()
     terms = bernstein(poly, box, degrees)
     signs = frozenset(map(sign, terms.values())) if terms is not None else ANY_SIGN
     if terms is None or len(signs) > 1:
         return ANY_SIGN
     return signs if _has_every_corner(list(terms), box, degrees) else signs | NULL
+
+
+def sign_without_roots(poly: fmpq_poly, side: Interval) -> Signs:
+    """Return the one sign of a polynomial that has no root in the closed interval, or else every sign."""
+    if side.is_point or real_roots(poly.numer(), side.low, side.high):
+        return ANY_SIGN
+    return frozenset({sign(poly(rational_between(side.low, side.high)))})
 
 
 def bernstein(poly: fmpq_mpoly, box: Sequence[Interval], degrees: Sequence[int]) -> dict | None:

@@ -193,22 +193,23 @@ def write(condition: Condition) -> Boolean:
     """Return the condition as SymPy. Nothing is evaluated, so the symbols' assumptions hide no part of it."""
     if isinstance(condition, Junction):
         return (sympy.And if condition.needs_all else sympy.Or)(*map(write, condition.parts))
-    x, allowed = cleared(condition.number), condition.allowed
-    right: Number = fmpq(0)
-    if isinstance(x, Element):
-        if x.numerator.leading_coefficient() < 0:
-            x, allowed = -x, times(allowed, NEGATIVE)
-        x, right = _sides(x)
-    return sympy.Rel(to_sympy(x), to_sympy(right), _OPERATORS[allowed], evaluate=False)
+    x = cleared(condition.number)
+    left, right, side = _sides(x) if not is_constant(x) else (x, fmpq(0), 1)
+    operator = _OPERATORS[times(condition.allowed, frozenset({side}))]
+    return sympy.Rel(to_sympy(left), to_sympy(right), operator, evaluate=False)
 
 
-def _sides(x: Element) -> tuple[Number, Number]:
-    """Move the constant terms to the right, or, as in ``s ≥ t``, the second of two terms."""
+def _sides(x: Element) -> tuple[Number, Number, int]:
+    """Write a multiple of ``x`` as a difference, and give the multiple's sign.
+
+    The constant terms go to the right, or, as in ``s ≥ t``, the second of two terms.
+    """
     field, poly = x.field, x.numerator
     varying = [k for k, generator in enumerate(field.generators) if generator.names]
     terms = [(monomial, c) for monomial, c in poly.terms() if any(monomial[k] for k in varying)]
-    if len(terms) == len(poly) == 2 and terms[1][1] < 0:
+    lead = terms[0][1]
+    if len(terms) == len(poly) == 2 and lead * terms[1][1] < 0:
         terms.pop()
     left = fraction(field, field.context.from_dict(dict(terms)), field.one)
-    scale = abs(terms[0][1]) if len(terms) == 1 else 1
-    return left / scale, (left - x) / scale
+    scale = lead if len(terms) == 1 else sign(lead)
+    return left / scale, (left - x) / scale, sign(lead)

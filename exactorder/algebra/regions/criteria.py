@@ -88,9 +88,10 @@ class Closed:
     def repeated(self) -> list[Element]:
         """The factors along whose zeros the answer may change again."""
         top = numerator(self.boundary)
-        simple = (
-            [] if has_algebraic(top) else [f for f, times in self._facts.factored(top).powers if times == 1]
-        )
+        # Distinct factors can share a zero if they hold √2, or both β and exp(β).
+        is_free = isinstance(top, Element) and sum(bool(g.names) for g in top.generators) == len(top.names)
+        powers = self._facts.factored(top).powers if is_free and not has_algebraic(top) else []
+        simple = [factor for factor, times in powers if times == 1]
         return [factor for factor in self._facts.vanishing_factors([top]) if factor not in simple]
 
     def holds(self, space: Space, cell: Cell) -> bool:
@@ -189,6 +190,8 @@ class Definite(Closed):
         if side not in (POSITIVE, NEGATIVE):
             return False
         matrix = self.matrix * (common * max(side))
+        if denominators(matrix.irrational()):  # a relation between the generators kept one from cancelling
+            return False
         field = common_field(matrix.irrational())
         entries = [parts(x, field)[0] for x in chain(matrix.values, matrix.diagonal)]
         degrees = [max(0, *column) for column in zip(*(poly.degrees() for poly in entries), strict=True)]

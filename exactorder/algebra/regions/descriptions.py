@@ -23,6 +23,7 @@ from exactorder.algebra.regions.conditions import (
     all_of,
     any_of,
 )
+from exactorder.algebra.regions.criteria import Definite
 from exactorder.algebra.regions.cylinders import Cell
 from exactorder.algebra.regions.facts import Facts
 from exactorder.algebra.regions.families import Family, Meets, Sheet, branches, equations, sheets
@@ -32,6 +33,7 @@ from exactorder.deadline import checkpoint
 from exactorder.errors import Undecided
 
 MOST_ROUNDS_OF_CUTS = 4
+MOST_DIAGONAL_ENTRIES = 3
 Pattern: TypeAlias = tuple[int, ...]  # the sign of each factor on a cell
 Groups: TypeAlias = dict[Pattern, list[Cell]]
 
@@ -97,9 +99,13 @@ def _on_sheet(family: Family, facts: Facts, sheet: Sheet) -> Condition:
 def _short_condition(partition: Partition) -> Condition:
     """Return a condition in the signs of few polynomials that picks out the cells on which the family holds.
 
-    Where the signs at hand do not tell the cells apart, straight lines are added. That uses the partition up.
+    Where the signs at hand do not tell the cells apart, a short diagonal is added, and then straight lines.
+    That uses the partition up.
     """
     space, before = partition.space, inf
+    diagonal = [x for c in partition.rule.criteria if isinstance(c, Definite) for x in c.matrix.diagonal]
+    if len(diagonal) <= MOST_DIAGONAL_ENTRIES and _confused(partition, only_open=True):
+        space.add(diagonal)
     strip = _narrow(partition) if _confused(partition, only_open=True) else TRUE
     for _ in range(MOST_ROUNDS_OF_CUTS):
         confused = _confused(partition, only_open=True) or _confused(partition, only_open=False)

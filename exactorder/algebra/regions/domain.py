@@ -114,7 +114,8 @@ class Domain:
     @cached_property
     def essential(self) -> Facts:
         """The same facts, without those that a longer look shows to follow from the simple ones."""
-        simple = self.facts.keeping(lambda part: part not in self.facts.rest)
+        rest = set(map(id, self.facts.rest))
+        simple = self.facts.keeping(lambda part: id(part) not in rest)
         return simple.given(all_of(part for part in self.facts.rest if not is_always_met(part, simple)))
 
     def without_zeros_of(self, numbers: Iterable[Number]) -> Domain:

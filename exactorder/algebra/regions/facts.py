@@ -10,13 +10,21 @@ from typing import NamedTuple
 import sympy
 from flint import fmpq
 
+from exactorder.algebra.fields.cancellation import as_univariate
 from exactorder.algebra.fields.element import fraction
 from exactorder.algebra.fields.field import Field
 from exactorder.algebra.fields.generators import Exponential, Generator, Kink, Parameter
 from exactorder.algebra.fields.substitution import kinks, replace
 from exactorder.algebra.numbers import Element, Number, exact, exponential, logarithm, sign
 from exactorder.algebra.questions import Map
-from exactorder.algebra.regions.box import Interval, affine_range, half_line, signs_on, touching_lines
+from exactorder.algebra.regions.box import (
+    Interval,
+    affine_range,
+    half_line,
+    sign_without_roots,
+    signs_on,
+    touching_lines,
+)
 from exactorder.algebra.regions.conditions import (
     ANY_SIGN,
     FALSE,
@@ -40,6 +48,7 @@ from exactorder.algebra.regions.subresultants import coefficients
 from exactorder.deadline import checkpoint
 
 FEWEST_LINES_TO_PRUNE = 4
+MOST_DEGREE_ISOLATED = 40
 
 
 class Factored(NamedTuple):
@@ -63,13 +72,18 @@ class Facts:
         self._implied: dict[Element, Signs] = {}  # by the other facts, so no part of the condition
         self._sides: dict[Hashable, Signs] = {}  # of the kinks that have been split
         self._factored: dict[Number, Factored] = {}
+        self._forget_box()
+
+    def _forget_box(self) -> None:
         self._boxes: dict[Field, list[Interval]] = {}
+        self._settled: dict[Element, Signs] = {}
 
     def given(self, condition: Condition) -> Facts:
         """Return the facts with one more condition."""
         facts = copy(self)
         facts.box, facts.signs, facts._implied = dict(self.box), dict(self.signs), dict(self._implied)
-        facts.rest, facts._boxes = [*conjuncts(condition), *self.rest], {}
+        facts.rest = [*conjuncts(condition), *self.rest]
+        facts._forget_box()
         before = None
         while not facts.is_empty and before != (facts.box, facts.signs):
             before, pending, facts.rest = (dict(facts.box), dict(facts.signs)), facts.rest, []
@@ -116,8 +130,8 @@ class Facts:
         return Facts(self.box).given(all_of(filter(is_kept, conjuncts(self.condition()))))
 
     def about(self, names: Collection[str]) -> Facts:
-        """Return those of the facts that concern only these parameters."""
-        parts = conjuncts(self.condition())
+        """Return those of the facts that concern only these parameters, and have no kinks."""
+        parts = (part for part in conjuncts(self.condition()) if not has_kinks(numbers_in(part)))
         kept = (part for part in parts if all(x.names <= set(names) for x in numbers_in(part)))
         return Facts(name for name in self.box if name in names).given(all_of(kept))
 
@@ -165,7 +179,13 @@ class Facts:
 
     def settled(self, factor: Element) -> Signs:
         """Return the signs of a factor that follow from the box, or from facts about other factors."""
-        return self._on_box(factor) & self._implied.get(factor, ANY_SIGN)
+        if factor not in self._settled:
+            signs, (generator, *others) = self._on_box(factor), factor.generators
+            if len(signs) > 1 and not others and 1 < factor.numerator.total_degree() <= MOST_DEGREE_ISOLATED:
+                poly = as_univariate(factor.numerator, factor.field.index[generator.key])
+                signs &= sign_without_roots(poly, self.side(generator))
+            self._settled[factor] = signs
+        return self._settled[factor] & self._implied.get(factor, ANY_SIGN)
 
     def _known(self, factor: Element, power: int = 1) -> Signs:
         return frozenset(s**power for s in self.settled(factor) & self.signs.get(factor, ANY_SIGN))
@@ -173,7 +193,7 @@ class Facts:
     def signs_of(self, x: Number) -> Signs:
         """Return a set that holds every sign that ``x`` has here, away from its poles."""
         quick = self._on_box(x)
-        if len(quick) <= 1:
+        if len(quick) <= 1 or has_kinks([x]):
             return quick
         unit, powers = self.factored(x)
         product: Signs = reduce(times, (self._known(*power) for power in powers), frozenset({unit}))
@@ -219,8 +239,8 @@ class Facts:
                 TRUE if self.implies(atom) else atom if self.signs_of(atom.number) & atom.allowed else FALSE
             )
 
-        has_kinks = any(map(has_kink_field, numbers_in(condition)))
-        return (mapped(condition, self.resolve) if has_kinks else condition).rewrite(decided)
+        is_kinked = any(map(has_kink_field, numbers_in(condition)))
+        return (mapped(condition, self.resolve) if is_kinked else condition).rewrite(decided)
 
     def _absorb(self, condition: Condition) -> None:
         if type(condition) is Sign and self._on_box(condition.number) <= condition.allowed:
@@ -228,7 +248,7 @@ class Facts:
         condition = self.simplify(condition)
         self.is_empty |= condition is FALSE
         for part in conjuncts(condition):
-            if isinstance(part, Sign) and not kinks([part.number]):
+            if isinstance(part, Sign) and not has_kinks([part.number]):
                 self._absorb_atom(part)
             else:
                 self.rest.append(part)
@@ -267,7 +287,7 @@ class Facts:
     def _narrow(self, name: str, interval: Interval) -> None:
         self.box[name] = self.box[name].meet(interval)
         self.is_empty |= self.box[name].is_empty
-        self._boxes = {}
+        self._forget_box()
 
     def _tidy(self) -> None:
         """Restate the facts on factors for the present box, and draw on the linear ones."""
@@ -311,6 +331,10 @@ class Facts:
 def has_kink_field(x: Number) -> bool:
     """Return whether ``x`` may hold a kink. This is much quicker than finding the kinks."""
     return type(x) is Element and Kink in map(type, x.field.generators)
+
+
+def has_kinks(numbers: Iterable[Number]) -> bool:
+    return bool(kinks(filter(has_kink_field, numbers)))
 
 
 def linear_parts(x: Element, generator: Generator) -> tuple[Number, Number] | None:

@@ -27,7 +27,7 @@ from exactorder.algebra.regions.conditions import (
     mapped,
     numbers_in,
 )
-from exactorder.algebra.regions.facts import Facts, has_kink_field, linear_parts, parameter_of
+from exactorder.algebra.regions.facts import Facts, has_kink_field, has_kinks, linear_parts, parameter_of
 from exactorder.algebra.regions.space import Space
 from exactorder.algebra.roots import real_roots
 from exactorder.errors import Undecided
@@ -79,10 +79,6 @@ class Meets(Question):
 
     def settle(self) -> Answer:
         return self.answer()
-
-
-def has_kinks(numbers: Iterable[Number]) -> bool:
-    return bool(kinks(filter(has_kink_field, numbers)))
 
 
 def resolved(family: Family, facts: Facts) -> Family:

@@ -38,7 +38,9 @@ def outline(partitions: Sequence[Partition]) -> Outline:
     ]
     result = Outline((*_window(xs), *_window(ys)), [], [], [])
     for partition, stack in sorted(shown, key=lambda pair: pair[1][0].base.is_section):
-        (_draw_line if stack[0].base.is_section else _draw_strip)(partition, stack, result)
+        (_draw_line if stack[0].base.is_section else _draw_strip)(
+            partition, stack, result, len(partitions) > 1
+        )
     return result
 
 
@@ -85,7 +87,7 @@ def _slices(space: Space, stack: list[Cell], window: tuple[float, ...]) -> Itera
             yield [x, *_edges(space, other)]
 
 
-def _draw_strip(partition: Partition, stack: list[Cell], result: Outline) -> None:
+def _draw_strip(partition: Partition, stack: list[Cell], result: Outline, has_kinks: bool) -> None:
     space = partition.space
     slices = list(_slices(space, stack, result.window))
     if not slices:  # the strip is thinner than a double
@@ -93,18 +95,22 @@ def _draw_strip(partition: Partition, stack: list[Cell], result: Outline) -> Non
     xs, *edges = zip(*slices, strict=True)
     holds = [False, *(space.is_admissible(cell) and partition.holds(cell) for cell in stack), False]
     for k, cell in enumerate(stack, 1):
-        if cell.is_section and any(holds[k - 1 : k + 2]):
+        if has_kinks and not space.is_admissible(cell):
+            continue  # it may belong to the other side of a kink
+        if cell.is_section and len(set(holds[k - 1 : k + 2])) > 1:
             result.curves.append(Curve(xs, edges[k], holds[k]))
         elif not cell.is_section and space.is_admissible(cell):
             (result.holding if holds[k] else result.admissible).append(Band(xs, edges[k - 1], edges[k + 1]))
 
 
-def _draw_line(partition: Partition, stack: list[Cell], result: Outline) -> None:
+def _draw_line(partition: Partition, stack: list[Cell], result: Outline, has_kinks: bool) -> None:
     """Draw the cells over one value of x that differ from the bands on their two sides."""
     space, (left, right, bottom, top) = partition.space, result.window
     x, edges = _extent(space, stack[0].base)[0], np.clip(_edges(space, stack), bottom, top)
     near_x, near_y = (right - left) * 1e-5, (top - bottom) * 1e-2
     for k, cell in enumerate(stack, 1):
+        if has_kinks and not space.is_admissible(cell):
+            continue
         holds = space.is_admissible(cell) and partition.holds(cell)
         ys = [edges[k]] if cell.is_section else [edges[k - 1], edges[k + 1]]
         y, slack = sum(ys) / len(ys), near_y * cell.is_section

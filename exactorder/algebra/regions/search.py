@@ -23,14 +23,13 @@ from exactorder.algebra.regions.conditions import (
     numbers_in,
 )
 from exactorder.algebra.regions.criteria import Criterion, Definite, Ordered, Signed, criteria
-from exactorder.algebra.regions.facts import Facts, is_linear
+from exactorder.algebra.regions.facts import Facts, has_kinks, is_linear
 from exactorder.algebra.regions.families import (
     Family,
     Meets,
     Sheet,
     branches,
     equations,
-    has_kinks,
     resolved,
     sheets,
 )

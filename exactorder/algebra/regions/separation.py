@@ -59,11 +59,12 @@ def separating_lines(space: Space, pairs: Sequence[tuple[Cell, Cell]]) -> Iterat
 
 def _best_split(pencil: _Pencil, one: np.ndarray, other: np.ndarray, joined: np.ndarray) -> _Split | None:
     highs, lows = pencil.heights(one).max(axis=1), pencil.heights(other).min(axis=1)
-    counts = ((highs <= highs[:, None]) @ joined) * (lows > highs[:, None])
+    order = highs.argsort()
+    counts = joined[order].cumsum(axis=0) * (lows > highs[order, None])
     k = counts.sum(axis=1).argmax()
     if not counts[k].any():
         return None
-    low, high = highs[k], lows[counts[k] > 0].min()
+    low, high = highs[order[k]], lows[counts[k] > 0].min()
     score = counts[k].sum(), (high - low) / sum(abs(float(c)) for c in pencil.top[:-1])
     return _Split(score, pencil, low, high, np.outer(highs <= low, lows > low))
 

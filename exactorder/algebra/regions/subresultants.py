@@ -25,8 +25,8 @@ def derivative(f: Coefficients) -> Coefficients:
 def subresultants(f: Coefficients, g: Coefficients) -> list[Coefficients]:
     """Return the lesser of f and g, then their regular subresultants by descending degree, up to sign.
 
-    They have integer coefficients. Wherever the leading coefficients of f and g are not zero, their greatest common divisor is the last
-    of these whose own leading coefficient is not zero. One of degree 0 is the resultant.
+    Both have integer coefficients. Wherever their leading coefficients are not zero, their greatest common
+    divisor is the last of these whose own leading coefficient is not zero. One of degree 0 is the resultant.
     Ducos, "Optimizations of the subresultant algorithm" (2000).
     """
     f, g = (f, g) if len(f) >= len(g) else (g, f)
