@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+import numpy as np
 import sympy
 
 from exactorder.algebra import dense
@@ -267,8 +268,8 @@ def _read_number(given: Any, name: str) -> Number:
 
 
 def _read_matrix(given: Any, name: str) -> Matrix:
-    is_table = isinstance(given, Iterable | sympy.MatrixBase) and getattr(given, "ndim", None) != 0
-    if isinstance(given, str) or not is_table:
+    given = given[()] if isinstance(given, np.ndarray) else given  # which unwraps a scalar
+    if isinstance(given, str) or not isinstance(given, Iterable | sympy.MatrixBase):
         return Matrix.of_diagonal(Vector.of([_read_number(given, name)]))
     try:
         table = tabulate(given)

@@ -25,6 +25,7 @@ from exactorder.render.numbers import short_text
 MAX_POLYNOMIAL_DEGREE = 200
 MAX_DIMENSION = 100
 MAX_MONOMIALS = 2_000
+MAX_TERMS = 50_000
 
 Exponents: TypeAlias = tuple[int, ...]
 Terms: TypeAlias = Mapping[Exponents, Number]
@@ -99,6 +100,8 @@ def read_polynomial(given: Any, variables: Variables, what: str) -> Terms:
         raise InvalidInput(f"{wanted}. {error}") from None
     if not isinstance(x, Element):
         return {(0,) * len(names): x} if x else {}
+    if len(x.numerator) > MAX_TERMS:
+        raise InvalidInput(f"{what} has {len(x.numerator):,} terms, and the limit is {MAX_TERMS:,}.")
     field = x.field
     places = [field.index.get(name) for name in names]
     is_inside = any(not isinstance(g, Parameter) and g.names & set(names) for g in x.generators)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from flint import fmpq
+from flint import fmpq, nmod_mat
 
 from exactorder.algebra import dense
 from exactorder.algebra.determinants import determinant
@@ -19,6 +19,8 @@ from exactorder.errors import InvalidInput
 from exactorder.general.laws import Law
 from exactorder.general.monomials import Basis
 from exactorder.general.moves import Move
+
+_PRIME = 2**61 - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +58,7 @@ def applied(array: np.ndarray, vector: Vector) -> Vector:
 def polynomial_operator(law: Law, move: Move, basis: Basis, discrete: bool) -> PolynomialOperator:
     gram, laplacian = law.gram(basis), matrix_of(move.matrix(basis), discrete)
     reduction = projection = None
-    if not (law.has_density or _is_plainly_invertible(gram)):
-        reduction = _reduction(gram)
+    if not law.has_density and (reduction := _reduction(gram)) is not None:
         kept = np.arange(len(reduction))
         gram = gram.select(kept)
         laplacian = Matrix.of_dense(dense.product(reduction, laplacian.to_dense()[:, kept]))
@@ -77,15 +78,20 @@ def degree_blocks(matrix: Matrix, basis: Basis) -> list[Matrix]:
 
 
 def _is_plainly_invertible(matrix: Matrix) -> bool:
-    """A determinant that is not 0 at one point is not identically 0."""
+    """A determinant that is not 0 at one point is not identically 0. Nor is one that is not 0 modulo a prime."""
     point = {s.name: fmpq(89 + 6 * k, 211) for k, s in enumerate(parameters(matrix.irrational()))}
     with suppress(ZeroDivisionError, InvalidInput):
-        return bool(determinant(list(matrix.map(lambda x: substitute(x, point)).row_dicts())))
+        matrix = matrix.map(lambda x: substitute(x, point))
+        if matrix.is_rational:
+            return bool(nmod_mat(dense.to_flint(matrix.to_dense()).numer_denom()[0], _PRIME).det())
+        return bool(determinant(list(matrix.row_dicts())))
     return False
 
 
-def _reduction(gram: Matrix) -> np.ndarray:
+def _reduction(gram: Matrix) -> np.ndarray | None:
     """A law on r points has a Gram matrix of rank r, and every polynomial there has a degree below r."""
+    if _is_plainly_invertible(gram):
+        return None
     vanishing, free, _ = dense.null_space(gram.to_dense())
     rank = gram.size - len(free)
     if (free < rank).any():
@@ -93,7 +99,7 @@ def _reduction(gram: Matrix) -> np.ndarray:
             "These are the conditional moments of no Markov chain: a polynomial has the mean square 0, "
             "and a multiple of it does not."
         )
-    return np.hstack([dense.identity(rank), -vanishing[:rank]])
+    return np.hstack([dense.identity(rank), -vanishing[:rank]]) if len(free) else None
 
 
 def _projection(columns: np.ndarray, gram: Matrix) -> np.ndarray:

@@ -74,6 +74,7 @@ def proved_pairs():
     return [
         (beta_binomial(2), beta_binomial(10**6)),
         (beta_binomial(2) @ beta_binomial(3), mixture([beta_binomial(1), beta_binomial(9)])),
+        (beta_binomial(2) ** 2, mixture([beta_binomial(300), beta_binomial(500)])),
         (poisson**3, mixture([poisson, poisson**5])),
         (normal @ mixture([flip, flip**0]) @ normal, normal @ normal),
         (ar(HALF), mixture([ar("1/4"), ar("3/4")])),
@@ -101,6 +102,16 @@ def test_proofs_on_all_functions(order):
         assert not backward.holds
         if P.discrete:
             check_witness(backward, Q, P, order)
+
+
+def test_covariance_order_orders_the_suprema():
+    """Theorems 8 and 13 of Mira and Leisen."""
+    known = 0
+    for P, Q in proved_pairs():
+        with suppress(eo.Undecided):
+            assert P.spectral_supremum <= Q.spectral_supremum
+            known += 1
+    assert known >= 12
 
 
 def random_chain(rng, atoms, depth):
