@@ -7,6 +7,7 @@ from typing import Any
 
 import sympy
 
+from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import Number
 from exactorder.algebra.regions.domain import EVERYWHERE, Domain
 from exactorder.algebra.vector import Vector
@@ -26,13 +27,21 @@ def mixture_of(first: Process, others: Sequence[Process], chances: Vector, condi
     used = [chain for chain, chance in zip(chains, chances, strict=True) if chance]
     laws = (chain.given_weights for chain in used if chain.given_weights)
     law = next((law for law in laws if all(_keeps(chain, law) for chain in used)), None)
-    return chains[0].trusted(
-        reduce(add, (chain.laplacian * chance for chain, chance in zip(chains, chances, strict=True))),
-        shared_labels(chains),
-        law,
-        reduce(and_, (chain._valid_domain for chain in chains), conditions),
-        shared_notes(chains),
-        all(chain.known_reversible and chain.given_weights == law for chain in used) or None,
+
+    def mixed(*matrices: Matrix) -> Matrix:
+        return reduce(add, (matrix * chance for matrix, chance in zip(matrices, chances, strict=True)))
+
+    return (
+        chains[0]
+        .trusted(
+            mixed(*(chain.laplacian for chain in chains)),
+            shared_labels(chains),
+            law,
+            reduce(and_, (chain._valid_domain for chain in chains), conditions),
+            shared_notes(chains),
+            all(chain.known_reversible and chain.given_weights == law for chain in used) or None,
+        )
+        .derived(chains, mixed)
     )
 
 
@@ -42,7 +51,8 @@ def lazy_of(process: Process, hold: Number, conditions: Domain) -> Process:
     P = as_kernel(process)
     law = P.weights if hold == 1 and P.has_law else P.given_weights
     conditions &= P._valid_domain
-    return P.trusted(P.laplacian * (1 - hold), P.labels, law, conditions, P.notes, P.known_reversible or None)
+    lazy = P.trusted(P.laplacian * (1 - hold), P.labels, law, conditions, P.notes, P.known_reversible or None)
+    return lazy.derived([P], lambda step: step * (1 - hold) + Matrix.identity(P.size) * hold)
 
 
 def nonnegative(numbers: Iterable[Number]) -> Domain:

@@ -23,6 +23,7 @@ from exactorder.algebra.regions.domain import EVERYWHERE, Domain
 from exactorder.algebra.regions.families import Meets
 from exactorder.algebra.vector import ONE, ZERO, Vector
 from exactorder.chains.mixtures import nonnegative
+from exactorder.chains.rounding.weights import read_weights
 from exactorder.chains.validation import first_nonzero
 from exactorder.deadline import checkpoint
 from exactorder.errors import InvalidInput
@@ -80,10 +81,10 @@ def _can_be_negative(x: Number, domain: Domain) -> bool:
 
 
 def _exact_result(value: Any) -> Number:
-    number = exact(value)
-    if isinstance(value, float | sympy.Float) and number.height_bits() > 40:
+    numbers, _, error = read_weights([value], "its result")
+    if error:
         raise InvalidInput("it returned a rounded float. Use SymPy's functions, such as sympy.sqrt")
-    return number
+    return numbers[0]
 
 
 class Formula:

@@ -1,15 +1,15 @@
 """Data augmentation: a chain on x that passes through a latent y."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from exactorder.algebra.matrix import Matrix
 from exactorder.chains.chain import Kernel
-from exactorder.chains.states import state_text
 from exactorder.errors import InvalidInput
 from exactorder.samplers.moves import off_diagonal, quotient, totals
-from exactorder.samplers.targets import at_rest, coordinates, kernel_over, read_target, sampler
+from exactorder.samplers.targets import Target, coordinates, kernel_keeping, read_target, sampler
 
 
 def data_augmentation(joint: Any) -> Kernel:
@@ -46,24 +46,14 @@ def _through_latent(joint: Any, middle: Any) -> Kernel:
     x, y, size = codes[0, :], codes[1, :], max(x_law.size, y_law.size)
     A = Matrix.of_entries(size, x, y, quotient(table.weights, x_law.weights[x]))
     B = Matrix.of_entries(size, y, x, quotient(table.weights, y_law.weights[y]))
-    parts = [] if middle is None else [_middle_step(y_law, middle)]
+    parts = (
+        [] if middle is None else [kernel_keeping(y_law, middle, "middle", "the marginal law of the columns")]
+    )
     for R in parts:
         A = A @ R.step.spread(np.arange(y_law.size), size)
     return sampler(x_law, off_diagonal((A @ B).select(np.arange(x_law.size))), parts, reversible=not parts)
 
 
-def _marginal(table: Kernel, codes: np.ndarray, levels: list[Any]) -> Kernel:
+def _marginal(table: Target, codes: np.ndarray, levels: list[Any]) -> Target:
     labels = None if levels == list(range(len(levels))) else tuple(levels)
-    return at_rest(totals(table.weights, codes), labels, table.conditions, table.notes)
-
-
-def _middle_step(y_law: Kernel, middle: Any) -> Kernel:
-    R = kernel_over(y_law, middle, "middle, which acts on the columns y").with_law(
-        y_law.weights, y_law.conditions
-    )
-    if (j := R.unbalanced_state(y_law.weights)) is not None:
-        raise InvalidInput(
-            "middle does not keep the marginal law of y, the column sums of the joint table: "
-            f"the flows into and out of y = {state_text(y_law.states[j])} differ."
-        )
-    return R
+    return replace(table, weights=totals(table.weights, codes), labels=labels)

@@ -1,5 +1,6 @@
 """Samplers on a larger space than the target's: with hotter copies of the state, or with a direction."""
 
+from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
 from itertools import product
@@ -13,11 +14,11 @@ from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.vector import ONE, Vector
 from exactorder.chains.build import as_kernel
 from exactorder.chains.chain import Kernel
-from exactorder.chains.mixtures import aligned, listed, shared_labels, shared_notes
+from exactorder.chains.mixtures import aligned, listed, shared_labels
 from exactorder.errors import InvalidInput
 from exactorder.samplers.acceptance import accepted, metropolis_rule
 from exactorder.samplers.moves import in_turn, moves_of, on_fibres
-from exactorder.samplers.targets import at_rest, read_probability, read_target, require_size, sampler
+from exactorder.samplers.targets import Target, read_probability, read_target, require_size, sampler
 
 
 def tempering(kernels: Any, swap: Any = Fraction(1, 2)) -> Kernel:
@@ -38,11 +39,10 @@ def tempering(kernels: Any, swap: Any = Fraction(1, 2)) -> Kernel:
     require_size(side**count, prod(len(chain.laplacian.rows) + side for chain in chains))
     grid = np.arange(side**count).reshape((side,) * count)
     laws = (chain.given_weights or chain.probabilities for chain in chains)
-    law = at_rest(
+    law = Target(
         reduce(mul, (weights[at.ravel()] for weights, at in zip(laws, np.indices(grid.shape), strict=True))),
         tuple(product(shared_labels(chains) or range(side), repeat=count)),
         reduce(and_, (chain.domain for chain in chains), conditions),
-        shared_notes(chains),
     )
     steps = in_turn(
         on_fibres(grid.size, [(chain.step, np.moveaxis(grid, k, -1).reshape(-1, side))])
@@ -50,7 +50,7 @@ def tempering(kernels: Any, swap: Any = Fraction(1, 2)) -> Kernel:
     )
     trades = reduce(add, (_exchange(law.weights, grid.swapaxes(k, k + 1).ravel()) for k in range(count - 1)))
     moves = steps * (1 - chance) + trades * (chance / (count - 1))
-    return sampler(law, moves, reversible=all(chain.known_reversible for chain in chains))
+    return sampler(law, moves, chains, reversible=all(chain.known_reversible for chain in chains))
 
 
 def lifted_walk(target: Any, flip: Any) -> Kernel:
@@ -67,17 +67,12 @@ def lifted_walk(target: Any, flip: Any) -> Kernel:
     chance, conditions = read_probability(flip, "flip")
     require_size(size := 2 * line.size)
     states = np.arange(size)
-    law = at_rest(
-        line.weights[states // 2],
-        tuple(product(line.states, (1, -1))),
-        line.conditions & conditions,
-        line.notes,
-    )
+    law = replace(line, weights=line.weights[states // 2], labels=tuple(product(line.states, (1, -1))))
     # (x, +1) and (x + 1, −1) propose each other, so the direction is kept by turning round afterwards.
     partners = np.where(states % 2, states - 3, states + 3)
     partners = np.where((partners < 0) | (partners >= size), states, partners)
     turns = moves_of(size, states, states ^ 1, Vector.full(size, 1 - chance))
-    return sampler(law, in_turn([_exchange(law.weights, partners), turns]), reversible=False)
+    return sampler(law, in_turn([_exchange(law.weights, partners), turns]), (), conditions, reversible=False)
 
 
 def _exchange(weights: Vector, partners: np.ndarray) -> Matrix:

@@ -11,13 +11,12 @@ from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import to_sympy
 from exactorder.algebra.regions.domain import EVERYWHERE
 from exactorder.algebra.vector import Vector, run_starts
-from exactorder.chains.chain import Kernel
+from exactorder.chains.chain import Chain, Kernel
 from exactorder.chains.mixtures import read_chances
 from exactorder.deadline import checkpoint
 from exactorder.errors import InvalidInput
-from exactorder.render.numbers import short_text
 from exactorder.samplers.moves import in_turn, on_fibres
-from exactorder.samplers.targets import at_rest, coordinates, kernel_over, read_target, sampler
+from exactorder.samplers.targets import Target, coordinates, kernel_keeping, read_target, sampler
 from exactorder.samplers.updates import BLOCKWISE, iid
 
 SCANS = ("random", "systematic", "palindromic")
@@ -59,9 +58,9 @@ def gibbs(
 class _Conditionals:
     """The updates of single coordinates. ``kernels`` holds what a user's ``update`` made of each conditional law."""
 
-    def __init__(self, law: Kernel, codes: np.ndarray, update: Callable[[Any], Any]) -> None:
+    def __init__(self, law: Target, codes: np.ndarray, update: Callable[[Any], Any]) -> None:
         self.law, self.codes, self.update = law, codes, update
-        self.kernels: dict[Vector, Kernel] = {}
+        self.kernels: dict[Vector, Chain] = {}
 
     def moves(self, k: int) -> Matrix:
         checkpoint()
@@ -86,15 +85,12 @@ class _Conditionals:
         has_mass = np.bincount(fibres, self.law.weights.nonzero())[fibres] > 0
         return np.where(has_mass, fibres, fibres.max() + (~has_mass).cumsum())
 
-    def _kernel(self, conditional: Vector) -> Kernel:
+    def _kernel(self, conditional: Vector) -> Chain:
         if conditional not in self.kernels:
             checkpoint()
-            law = at_rest(conditional, None, self.law.conditions)
-            given = kernel_over(law, self.update(list(map(to_sympy, conditional))), "the result of update")
-            kernel = given.with_law(conditional, self.law.conditions)
-            if kernel.unbalanced_state(conditional) is not None:
-                raise InvalidInput(
-                    f"update does not keep the conditional law {short_text(tuple(conditional))} that it was given."
-                )
-            self.kernels[conditional] = kernel
+            given = self.update(list(map(to_sympy, conditional)))
+            law = Target(conditional, conditions=self.law.conditions)
+            self.kernels[conditional] = kernel_keeping(
+                law, given, "the result of update", "the conditional law"
+            )
         return self.kernels[conditional]

@@ -1,11 +1,9 @@
-"""Targets, probabilities and component kernels, as users give them.
-
-A target is held as the kernel that never moves. That has the states, the weights and the conditions
-on parameters, and is matched with other kernels as any chain is.
-"""
+"""Targets, probabilities and component kernels, as users give them, and the sampler that comes of them."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from functools import reduce
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, reduce
 from itertools import product
 from numbers import Real
 from operator import and_
@@ -13,22 +11,18 @@ from typing import Any
 
 import numpy as np
 import sympy
+from flint import fmpq
 
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import Number, exact
 from exactorder.algebra.regions.domain import EVERYWHERE, Domain
-from exactorder.algebra.vector import Vector
+from exactorder.algebra.vector import ZERO, Vector
 from exactorder.chains.build import as_kernel
 from exactorder.chains.chain import Chain, Kernel
-from exactorder.chains.mixtures import (  # noqa: F401
-    listed,
-    nonnegative,
-    read_chances,
-    shared_labels,
-    shared_notes,
-    weight_conditions,
-)
-from exactorder.chains.states import States, checked_states, values_by_state
+from exactorder.chains.mixtures import nonnegative, shared_notes, weight_conditions
+from exactorder.chains.pair import paired
+from exactorder.chains.rounding.weights import read_weights
+from exactorder.chains.states import States, checked_states, state_text
 from exactorder.chains.validation import first_negative, validate_weights
 from exactorder.errors import InvalidInput
 from exactorder.limits import MAX_ENTRIES, MAX_STATES
@@ -36,13 +30,35 @@ from exactorder.render.numbers import short_text
 from exactorder.samplers.moves import laplacian_of
 
 
-def read_target(target: Any, name: str = "the target") -> Kernel:
+@dataclass(frozen=True)
+class Target:
+    weights: Vector
+    labels: States | None = None
+    conditions: Domain = EVERYWHERE
+    notes: tuple[str, ...] = ()
+    error: fmpq = ZERO  # relative, of weights that were floats
+
+    @property
+    def size(self) -> int:
+        return len(self.weights)
+
+    @cached_property
+    def at_rest(self) -> Kernel:
+        """The kernel that has this law and never moves. Others are matched and fitted to it, as to any chain."""
+        still = Matrix.of_diagonal(Vector.full(self.size))
+        return Kernel.trusted(still, self.labels, self.weights, self.conditions, self.notes, True)
+
+    @property
+    def states(self) -> States:
+        return self.at_rest.states
+
+
+def read_target(target: Any, name: str = "the target") -> Target:
     cells, labels = _cells(target, name)
     require_size(len(cells))
-    states = labels or tuple(range(len(cells)))
-    weights = values_by_state(cells, states, name)
-    validate_weights(weights, states, name)
-    return at_rest(weights, labels, weight_conditions(weights))
+    weights, notes, error = read_weights([int(x) if type(x) is bool else x for x in cells], name, labels)
+    validate_weights(weights, labels or range(len(cells)), name)
+    return Target(weights, labels, weight_conditions(weights), notes, error)
 
 
 def _cells(target: Any, name: str) -> tuple[Sequence[Any], States | None]:
@@ -75,14 +91,6 @@ def require_size(states: int, entries: int = 0) -> None:
             raise InvalidInput(f"This sampler would have {count:,} {what}, and the limit is {limit:,}.")
 
 
-def at_rest(
-    weights: Vector, labels: States | None, conditions: Domain, notes: tuple[str, ...] = ()
-) -> Kernel:
-    """Return the target that has these weights."""
-    still = Matrix.of_diagonal(Vector.full(len(weights)))
-    return Kernel.trusted(still, labels, weights, conditions, notes, True)
-
-
 def read_probability(value: Any, name: str) -> tuple[Number, Domain]:
     """Return a probability, and the values of its parameters at which it is one."""
     try:
@@ -95,14 +103,29 @@ def read_probability(value: Any, name: str) -> tuple[Number, Domain]:
     return chance, nonnegative(both.irrational())
 
 
-def kernel_over(target: Kernel, given: Any, name: str) -> Kernel:
+def kernel_over(target: Target, given: Any, name: str) -> Kernel:
     """Return a user's kernel in the target's order of states."""
     try:
         if isinstance(given, Mapping):
             given = Kernel(given, states=target.labels)
-        return target.matched(as_kernel(given))[1]
+        return target.at_rest.matched(as_kernel(given))[1]
     except InvalidInput as error:
         raise InvalidInput(f"In {name}: {error}") from None
+
+
+def kernel_keeping(target: Target, given: Any, name: str, law: str) -> Chain:
+    """Return a user's kernel, for which the target must be stationary. A rounded one is fitted to it."""
+    kernel: Chain = kernel_over(target, given, name)
+    if kernel.origin:
+        with suppress(InvalidInput):
+            kernel = paired(target.at_rest, kernel)[1]
+    kernel = kernel.with_law(target.weights, target.conditions)
+    if (i := kernel.unbalanced_state(target.weights)) is not None:
+        raise InvalidInput(
+            f"In {name}: the kernel does not keep {law}, {short_text(tuple(target.at_rest.probabilities))}. "
+            f"The flows into and out of state {state_text(target.states[i])} differ."
+        )
+    return kernel
 
 
 def conditions_of(chains: Iterable[Chain], conditions: Domain = EVERYWHERE) -> Domain:
@@ -110,29 +133,26 @@ def conditions_of(chains: Iterable[Chain], conditions: Domain = EVERYWHERE) -> D
 
 
 def sampler(
-    target: Kernel,
+    target: Target,
     moves: Matrix,
-    parts: Sequence[Kernel] = (),
+    parts: Sequence[Chain] = (),
     conditions: Domain = EVERYWHERE,
     reversible: bool = True,
 ) -> Kernel:
     """Return the kernel that makes these moves, which keep the target, and otherwise stays.
 
-    It has the conditions and notes of the ``parts`` that it was made from. Unless ``reversible`` is
+    It has the conditions, notes and rounding of the ``parts`` that it was made from. Unless ``reversible`` is
     known, that is left to be tested.
     """
     conditions = conditions_of(parts, target.conditions & conditions)
     laplacian = laplacian_of(moves.map(conditions.resolve))
-    notes = shared_notes([target, *parts])
-    return Kernel.trusted(laplacian, target.labels, target.weights, conditions, notes, reversible or None)
+    notes = shared_notes([target.at_rest, *parts])
+    kernel = Kernel.trusted(laplacian, target.labels, target.weights, conditions, notes, reversible or None)
+    kernel = kernel.from_target(target.error)
+    return kernel.derived([kernel, *parts]) if any(part.rounding for part in parts) else kernel
 
 
-def named_after(target: Kernel, kernel: Kernel) -> Kernel:
-    """Return the target, with the labels of a matched kernel if it has none."""
-    return at_rest(target.weights, shared_labels([target, kernel]), target.conditions, target.notes)
-
-
-def coordinates(target: Kernel, name: str) -> tuple[np.ndarray, list[list[Hashable]]]:
+def coordinates(target: Target, name: str) -> tuple[np.ndarray, list[list[Hashable]]]:
     """Return the values that each coordinate takes, and, first, which of them each state has.
 
     Numbers are put in ascending order, and other values in the order in which they first appear.

@@ -1,6 +1,7 @@
 """Reversible updates of a whole state: independent draws, and Metropolis–Hastings with its variants."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,9 +13,9 @@ from exactorder.chains.chain import Kernel
 from exactorder.samplers.acceptance import Formula, Rule, accepted, barker_rule, metropolis_rule, of_ratios
 from exactorder.samplers.moves import indicator, off_diagonal, quotient, totals
 from exactorder.samplers.targets import (
+    Target,
     conditions_of,
     kernel_over,
-    named_after,
     read_target,
     require_size,
     sampler,
@@ -61,13 +62,13 @@ def _as_one_block(update: Blockwise, target: Any) -> Kernel:
     return sampler(law, update(law.weights, np.zeros(law.size, np.intp)))
 
 
-def _with_proposal(target: Any, proposal: Any) -> tuple[Kernel, Kernel]:
+def _with_proposal(target: Any, proposal: Any) -> tuple[Target, Kernel]:
     law = read_target(target)
     if proposal is None:
         uniform = -_uniform(np.zeros(law.size, np.intp))
         return law, Kernel.trusted(uniform.with_diagonal(indicator(np.full(law.size, law.size > 1))))
     proposal = kernel_over(law, proposal, "the proposal")
-    return named_after(law, proposal), proposal
+    return replace(law, labels=law.labels or proposal.labels), proposal
 
 
 def _with_rule(rule: Rule, target: Any, proposal: Any) -> Kernel:
