@@ -7,7 +7,7 @@ from flint import acb, acb_poly, arb, ctx, fmpq, fmpq_poly, fmpz_poly
 
 from exactorder.algebra.isolation import Interval
 from exactorder.algebra.roots import START_BITS, precisions, real_conjugates, real_roots
-from exactorder.algebra.sympy_roots import Coefficients
+from exactorder.algebra.sympy_roots import Coefficients, flint_polynomial, scaled_down
 from exactorder.deadline import checkpoint
 
 _CANCELLATION_PER_ROOT = 24  # bits lost in evaluating a polynomial near a cluster of its roots
@@ -88,12 +88,23 @@ class UpperRoots:
 
     @cached_property
     def sympy_order(self) -> list[int]:
-        """The positions of the roots in the order in which ``CRootOf`` numbers them.
+        """The positions of the roots in the order of their indices in a ``CRootOf`` that holds this polynomial."""
+        return self._bisection_order(_sympy_bound(self.poly))
+
+    @cached_property
+    def written_order(self) -> list[int]:
+        """The same for ``indexed_root``. SymPy scales some polynomials down, and that changes the numbering."""
+        scale, poly = scaled_down(tuple(self.poly.coeffs()))
+        if scale == 1:
+            return self.sympy_order
+        return self._bisection_order(int(scale) * _sympy_bound(flint_polynomial(poly)))
+
+    def _bisection_order(self, bound: fmpq) -> list[int]:
+        """Return the positions as SymPy numbers them when it starts from a rectangle of this size.
 
         SymPy sorts by the lower left corners of the rectangles that its bisection ends with, which is
         not the order of the real parts. This repeats that bisection on the enclosures.
         """
-        bound = fmpq(2 * max(map(abs, self.poly.coeffs())), abs(self.poly.leading_coefficient()))
         pending = [(-bound, fmpq(0), 2 * bound, bound, list(range(len(self))))]
         corners = {}
         while pending:
@@ -113,6 +124,10 @@ class UpperRoots:
             corners.update({half[4][0]: half[:2] for half in halves if len(half[4]) == 1})
             pending += [half for half in halves if len(half[4]) > 1]
         return sorted(corners, key=corners.__getitem__)
+
+
+def _sympy_bound(poly: fmpz_poly) -> fmpq:
+    return fmpq(2 * max(map(abs, poly.coeffs())), abs(poly.leading_coefficient()))
 
 
 def _polished(poly: fmpz_poly, starts: Sequence[acb], bits: int) -> list[acb] | None:

@@ -37,7 +37,7 @@ class NonrealRoot:
     @property
     def _pair(self) -> int:
         """The place of this root and its conjugate in SymPy's numbering."""
-        return self.roots.sympy_order.index(self.position) if len(self.roots) > 1 else 0
+        return self.roots.written_order.index(self.position) if len(self.roots) > 1 else 0
 
     def __reduce__(self) -> tuple:
         return _restore, (tuple(self.roots.poly.coeffs()), self._pair, self.is_upper)
@@ -67,7 +67,7 @@ class NonrealRoot:
 
 
 def _restore(minimal: Coefficients, pair: int, is_upper: bool) -> NonrealRoot:
-    return NonrealRoot(upper_roots(minimal), upper_roots(minimal).sympy_order[pair], is_upper)
+    return NonrealRoot(upper_roots(minimal), upper_roots(minimal).written_order[pair], is_upper)
 
 
 @dataclass(frozen=True)

@@ -65,6 +65,11 @@ class _Radicand(sympy.Integer):
     def _eval_power(self, exponent: sympy.Expr) -> sympy.Expr | None:
         return super()._eval_power(exponent) if exponent.is_Integer else None
 
+    def _eval_is_prime(self) -> None:
+        """SymPy may ask this on its way to a sign."""
+
+    _eval_is_composite = _eval_is_prime
+
     def _sympystr(self, printer: Any) -> str:
         return short_text(self) if type(printer) is StrPrinter else printer._print_Integer(self)
 
@@ -87,14 +92,16 @@ def indexed_root(minimal: Coefficients, index: int) -> sympy.Expr:
         return sympy.Rational(-b, 2 * a) + square_root(b * b - 4 * a * c) * sympy.Rational(
             2 * index - 1, 2 * a
         )
-    scale, first = _first_root(minimal)
+    scale, poly = scaled_down(minimal)
     # The public constructor would factor the polynomial again for each root.
-    return scale * ComplexRootOf._new(first.poly, index)
+    return scale * ComplexRootOf._new(poly, index)
 
 
 @lru_cache(maxsize=64)
-def _first_root(minimal: Coefficients) -> tuple[sympy.Rational, sympy.CRootOf]:
-    return ComplexRootOf(sympy_polynomial(fmpz_poly(list(minimal))), 0).as_coeff_Mul()
+def scaled_down(minimal: Coefficients) -> tuple[sympy.Integer, sympy.PurePoly]:
+    """Return the integer that ``CRootOf`` takes out of the roots, and the polynomial that it then holds."""
+    scale, root = ComplexRootOf(sympy_polynomial(fmpz_poly(list(minimal))), 0).as_coeff_Mul()
+    return scale, root.poly
 
 
 def sympy_polynomial(poly: fmpz_poly) -> sympy.PurePoly:

@@ -86,7 +86,9 @@ class SampledJudge:
 
     @cached_property
     def _explicit(self) -> Contest | None:
-        """The two kernels, if their entries are exact numbers."""
+        """The two kernels, if their entries are exact numbers that do not rest on rounding."""
+        if self.contest.is_rounded:
+            return None
         sides = []
         for sample in (self._samples.first, self._samples.second):
             chain = _process(sample)
@@ -170,7 +172,12 @@ class SampledJudge:
         require_reversible(self.contest)
         (P, Q), samples = self._names, (self._samples.first, self._samples.second)
         delta, other_delta = self.deltas
-        if delta is None or other_delta is None:
+        if self.contest.is_rounded:
+            if delta is None or other_delta is None or delta != other_delta:
+                raise Undecided("Eigenvalue order of rounded generators is decided only at one common Δ.")
+            verdict = FiniteJudge(self.contest).verdict("eigenvalue")
+            holds, position = verdict.holds, verdict.answer.position
+        elif delta is None or other_delta is None:
             pairs = zip(*(spectrum(_process(sample)) for sample in samples), strict=True)
             position = next((k for k, (a, b) in enumerate(pairs) if sign_of(a - b) > 0), None)
             holds = position is None
@@ -201,6 +208,10 @@ def _generator(process: Process) -> tuple[Chain, Number | None]:
     if isinstance(process, Discretized):
         return process.generator, process.delta
     kernel = as_kernel(process)
+    if kernel.rounding:
+        raise Undecided(
+            "A rounded kernel cannot be compared with exp(ΔG). Give exact entries, or pass rounded=False."
+        )
     parts = kernel.laplacian, kernel.labels, kernel.given_weights, kernel.conditions, kernel.notes
     return Generator.trusted(*parts), None
 

@@ -15,18 +15,22 @@ import numpy as np
 from flint import arb, arb_mat, ctx
 
 from exactorder.algebra import dense
-from exactorder.algebra.exponential import ball_matrix, exponential_balls
+from exactorder.algebra.exponential import ball_matrix
 from exactorder.algebra.matrix import Matrix
-from exactorder.algebra.numbers import Number
+from exactorder.algebra.numbers import Number, enclose
 from exactorder.algebra.questions import Semidefinite
 from exactorder.algebra.roots import precisions
 from exactorder.algebra.vector import Vector, objects
 from exactorder.algebra.witness import negative_witness
 from exactorder.chains.chain import Chain
+from exactorder.chains.rounding.bounds import Status
+from exactorder.chains.rounding.derived import box_of, required_spread
+from exactorder.deadline import checkpoint
 from exactorder.errors import Undecided
+from exactorder.orders.rounded import undecided
 from exactorder.orders.sides import Side
 
-MOST_BITS = 2**13
+MOST_BITS = 2**12
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,13 +40,15 @@ class Sample:
     side: Side
     delta: Number | None
 
-    def laplacian(self, generator: Matrix) -> np.ndarray:
-        """Return balls around ``I − P``, given the generator on some closed set of states."""
+    def laplacian(self, states: np.ndarray) -> arb_mat:
+        """Return balls around ``I − P`` on a closed set of states, for every chain within the rounding."""
+        box = box_of(self.side.chain).select(states)
+        low, high = (_array(ball_matrix(end.to_dense())) for end in (box.low, box.high))
+        rates = _matrix(np.frompyfunc(arb.union, 2, 1)(low, high))
         if self.delta is None:
-            return _array(ball_matrix((-generator).to_dense()))
-        return np.eye(generator.size, dtype=object) - _array(
-            exponential_balls(generator.to_dense(), self.delta, ctx.prec)
-        )
+            return -rates
+        checkpoint()
+        return ball_matrix(dense.identity(len(states))) - (rates * enclose(self.delta, ctx.prec)).exp()
 
     def centred(self, functions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the columns centred on the support, and the rows that take inner products with them."""
@@ -53,14 +59,18 @@ class Sample:
 
     def form(self, functions: np.ndarray, is_variance: bool) -> arb_mat:
         """Return balls around the cost times ``v(f)``, which must be finite, or around ``<f, (P − I)f>``."""
-        operator = self.side.chain.operator
-        (right, left), laplacian = self.centred(functions), self.laplacian(operator.step)
+        chain, spread = self.side.chain, required_spread(self.side.chain)
+        law = _array(ball_matrix(chain.probabilities[chain.support].items[None]))
+        law = law * objects([arb(spread).union(arb(1 / spread))])
+        values = _array(ball_matrix(functions[self.side.coordinates]))
+        right = values - _array(_matrix(law) * _matrix(values))
+        left, laplacian = right.T * law, self.laplacian(chain.support)
         if not is_variance:
-            return -ball_matrix(left) * _matrix(laplacian) * ball_matrix(right)
-        kept = operator.ungrounded
-        solved = _matrix(laplacian[np.ix_(kept, kept)]).solve(ball_matrix(right[kept]), nonstop=True)
-        variance = 2 * ball_matrix(left[:, kept]) * solved - ball_matrix(dense.product(left, right))
-        return variance * ball_matrix(objects([self.side.cost])[None])[0, 0]
+            return -_matrix(left) * laplacian * _matrix(right)
+        kept = chain.operator.ungrounded
+        solved = _matrix(_array(laplacian)[np.ix_(kept, kept)]).solve(_matrix(right[kept]), nonstop=True)
+        variance = 2 * _matrix(left[:, kept]) * solved - _matrix(left) * _matrix(right)
+        return variance * enclose(self.side.cost, ctx.prec)
 
 
 def _array(matrix: arb_mat) -> np.ndarray:
@@ -69,16 +79,6 @@ def _array(matrix: arb_mat) -> np.ndarray:
 
 def _matrix(array: np.ndarray) -> arb_mat:
     return arb_mat(*array.shape, array.ravel().tolist())
-
-
-def _limited_precisions() -> Iterator[int]:
-    for bits in precisions():
-        if bits > MOST_BITS:
-            raise Undecided(
-                f"The two chains agree to {bits // 2:,} bits in some respect, and nothing proves a tie. "
-                "Try another Δ, or compare the generators."
-            )
-        yield bits
 
 
 class Failure(NamedTuple):
@@ -91,35 +91,59 @@ class Samples:
     first: Sample
     second: Sample
 
+    @cached_property
+    def _statuses(self) -> set[Status]:
+        chains = self.first.side.chain, self.second.side.chain
+        return {chain.rounding.status for chain in chains if chain.rounding}
+
+    @cached_property
+    def _ratio(self) -> Number | None:
+        """The first Δ over the second, if both chains are exponentials whose ties do not rest on rounding."""
+        if self.first.delta is None or self.second.delta is None:
+            return None
+        one, other = self.first.side.chain, self.second.side.chain
+        if self._statuses and not (one.step == other.step and box_of(one).is_same_as(box_of(other))):
+            return None
+        return self.first.delta / self.second.delta
+
+    def _precisions(self) -> Iterator[int]:
+        for bits in precisions():
+            yield bits
+            if self._statuses:
+                undecided("this ordering of exp(ΔG)", self._statuses)
+            if bits > MOST_BITS:
+                raise Undecided(
+                    f"The two chains agree to {bits:,} bits in some respect, and nothing proves a tie. "
+                    "Try another Δ, or compare the generators."
+                )
+
     def _moments(self, read: Callable[[Sample], Iterator[np.ndarray]]) -> Iterator[np.ndarray]:
         """Yield what must vanish for a tie, where ``read`` yields a linear function of each power of G."""
         count = self.first.side.chain.size + self.second.side.chain.size
         for k, one, other in zip(range(count), read(self.first), read(self.second), strict=False):
-            if self.first.delta is not None and self.second.delta is not None:
-                yield one * objects([(self.first.delta / self.second.delta) ** k]) - other
+            if self._ratio is not None and not self._statuses:
+                yield one * objects([self._ratio**k]) - other
             elif k:
                 yield from (one, other)
 
     def _are_twins(self, read: Callable[[Chain], Matrix]) -> bool:
         """Whether ``ΔG`` for the first chain is what ``read`` gives for the second, which ties every power."""
-        one, other = self.first, self.second
-        if one.delta is None or other.delta is None or one.side.through is not None:
+        if self._ratio is None or self.first.side.through is not None:
             return False
-        return one.side.chain.step * (one.delta / other.delta) == read(other.side.chain)
+        return self.first.side.chain.step * self._ratio == read(self.second.side.chain)
 
     def _is_no_worse_by_structure(self) -> bool:
         """A chain ties with its reversal, and exp keeps the order of symmetric matrices that commute."""
         if self._are_twins(lambda chain: chain.step) or self._are_twins(lambda chain: chain.reversal().step):
             return True
-        one, other = self.first, self.second
-        if one.delta is None or other.delta is None or one.side.through is not None:
+        if self._ratio is None or self.first.side.through is not None:
             return False
-        first, second = one.side.chain.operator, other.side.chain.operator
+        first, second = self.first.side.chain.operator, self.second.side.chain.operator
         if not (first.is_reversible and second.is_reversible):
             return False
         if first.laplacian @ second.laplacian != second.laplacian @ first.laplacian:
             return False
-        gain = first.laplacian * (one.delta / other.delta) - second.laplacian
+        gain = first.laplacian * self._ratio - second.laplacian
         return Semidefinite(first.gram @ gain, balanced=True).answer().holds
 
     @cached_property
@@ -144,9 +168,9 @@ class Samples:
             return None
         size = self.first.side.chain.size
         places = [(i, j) for i in rows.tolist() for j in range(size) if i != j]
-        for bits in _limited_precisions():
+        for bits in self._precisions():
             with ctx.workprec(bits):
-                one, other = (-s.laplacian(s.side.chain.step) for s in (self.first, self.second))
+                one, other = (_array(-s.laplacian(np.arange(size))) for s in (self.first, self.second))
             for place in places:
                 if one[place] < other[place]:
                     return Failure(place, (one[place], other[place]))
@@ -177,11 +201,13 @@ class Samples:
         """Return integer values of a function in the span of the columns, whose form is larger for the first chain."""
         if self.first.side.cost == self.second.side.cost and self._is_no_worse_by_structure():
             return None
+        if self._statuses and any(len(s.side.chain.operator.classes) > 1 for s in (self.first, self.second)):
+            undecided("which functions have a finite variance", self._statuses)
         if functions.shape[1]:
             right, left = self.first.centred(functions)
             constants = dense.null_space(dense.product(left, right)).free
             functions = np.delete(functions, constants, axis=1)
-        for attempt, bits in enumerate(_limited_precisions()):
+        for attempt, bits in enumerate(self._precisions()):
             if attempt == 1:
                 functions = self._untied(functions)
             if not functions.shape[1]:

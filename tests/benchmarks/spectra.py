@@ -36,7 +36,7 @@ def cold(*matrices):
         complex_roots.upper_roots,
         roots.irreducible_factors,
         roots.real_conjugates,
-        sympy_roots._first_root,
+        sympy_roots.scaled_down,
     ):
         cache.cache_clear()
     return [eo.Kernel(matrix) for matrix in matrices]

@@ -1,3 +1,4 @@
+import math
 import pickle
 from fractions import Fraction
 from itertools import product
@@ -198,6 +199,21 @@ def test_against_a_kernel_with_costs_and_with_a_symbolic_step():
     assert eo.dominates(fast, slow) and not eo.dominates(slow, fast)
     with pytest.raises(eo.Undecided, match="subs"):
         eo.dominates(G.discretize(delta), G.discretize(1))
+
+
+def test_rounded_rates_are_answered_only_with_a_margin():
+    def path(rate, other):
+        edges = {(0, 1): rate, (1, 0): rate, (1, 2): other, (2, 1): other}
+        return eo.Generator(edges).discretize("1/2")
+
+    x, y = math.exp(0.3), math.exp(-0.7)
+    slow, fast, near = path(x, y), path(2 * x, 2 * y), path(x * (1 + 1e-14), y * (1 + 1e-14))
+
+    for order in ORDERS:
+        assert eo.dominates(fast, slow, order) and not eo.dominates(slow, fast, order)
+        assert eo.dominates(slow, path(x, y), order)
+        with pytest.raises(eo.Undecided, match="rounding"):
+            eo.dominates(near, slow, order)
 
 
 def test_a_discretized_chain_is_a_value():

@@ -6,7 +6,7 @@ from itertools import pairwise
 import mpmath
 import pytest
 import sympy
-from hypothesis import given
+from hypothesis import example, given
 from sympy import I, Rational, sqrt
 
 import exactorder as eo
@@ -18,7 +18,7 @@ from exactorder.spectra.gap import second_modulus
 from tests import oracle
 from tests.known import CASES, rows
 from tests.spectra import numeric
-from tests.strategies import pairs, random_chain, randoms
+from tests.strategies import pairs, random_chain, random_pair, randoms
 
 a, b, t = sympy.symbols("a b t")
 PATH = sympy.Matrix([[-1, 1, 0, 0], [1, -3, 2, 0], [0, 2, -6, 4], [0, 0, 4, -4]])
@@ -62,6 +62,7 @@ def test_real_eigenvalues_have_no_imaginary_unit():
 
 
 @given(pairs)
+@example(random_pair(random.Random(1014)))
 def test_spectrum_and_gaps_agree_with_mpmath(pair):
     matrix, _, pi = pair
     chain, expected = build(matrix, pi), numeric.eigenvalues(matrix, pi)
@@ -77,6 +78,15 @@ def test_spectrum_and_gaps_agree_with_mpmath(pair):
     if len(values) > 1 and chain.discrete:
         assert numeric.close(eo.spectral_gap(chain, absolute=True), 1 - max(map(abs, values[1:])))
         assert numeric.close(second_modulus(chain), max(map(abs, values[1:])))
+
+
+@pytest.mark.parametrize("scale", [1, 6, 11, 1000])
+def test_a_common_factor_of_the_rates_does_not_renumber_complex_roots(scale):
+    for seed in range(6):
+        rng = random.Random(seed)
+        values = eo.spectrum(eo.Generator({(i, (i + 1) % 7): scale * rng.randint(1, 9) for i in range(7)}))
+
+        assert all(numeric.close(x, y) for x, y in zip(values, eo.evaluate(values, 50), strict=True))
 
 
 def test_two_meanings_of_gap():
