@@ -7,6 +7,7 @@ import sympy
 import z3
 
 import exactorder as eo
+from tests.benchmarks.regions import affine_pair, gibbs_pair, kernels
 from tests.regions.builders import check_region, grid, random_generator, random_symmetric, s, t
 
 
@@ -103,6 +104,17 @@ SINGULAR = [
 @pytest.mark.parametrize("matrix", [*map(sympy.Matrix, SINGULAR), *map(random_pencil, range(12))])
 def test_z3_confirms_that_the_region_is_where_all_minors_are_nonnegative(matrix):
     assert_same_set(eo.is_psd(matrix).region.as_condition(), all_minors(matrix))
+
+
+@pytest.mark.parametrize("is_gibbs", [False, True])
+def test_conditions_that_need_straight_lines_agree_with_substitution(is_gibbs):
+    rng = random.Random(3)
+    P, Q = kernels(gibbs_pair(3, 3) if is_gibbs else affine_pair(rng, 7, (s, t), (11, 18)))
+    points = [
+        {s: sympy.Rational(rng.randint(1, 99), 100), t: sympy.Rational(rng.randint(1, 50), 100)}
+        for _ in range(40)
+    ]
+    check_region(eo.dominates(P, Q), lambda point: eo.dominates(P.subs(point), Q.subs(point)), points)
 
 
 def test_z3_confirms_a_region_in_three_parameters():

@@ -138,7 +138,7 @@ class Definite(Closed):
     def _test(self, space: Space, cell: Cell) -> bool:
         if self._is_cut_off(space, cell):
             return False
-        for bits in () if cell.is_rational else (128, 1024):
+        for bits in () if cell.is_rational else (32, 128, 1024):
             if (answer := self._test_by_balls(space, cell, bits)) is not None:
                 return answer
         return self._is_semidefinite(self.matrix.map(space.setter(cell)))
@@ -169,14 +169,17 @@ class Definite(Closed):
         centre = self.matrix.map(lambda x: balls[x].mid().fmpq())
         radius = max((ball.rad().fmpq() for ball in balls.values()), default=ZERO) + fmpq(1, 2**bits)
         margin = Matrix.identity(centre.size) * (2 * centre.size * radius)
-        if not self._is_semidefinite(centre + margin):
-            return False
         kept = np.array(self._minor[0], dtype=np.intp)
         if space.sign(cell, self.boundary):
             blocks = [kept]
         else:  # with the determinant 0 and one row fewer definite, the last pivot is 0
             blocks = [np.delete(kept, k) for k in range(len(kept))] if len(kept) == centre.size else []
-        return any(Semidefinite((centre - margin).select(block)).answer().holds for block in blocks) or None
+        proofs = (Semidefinite((centre - margin).select(block)).answer().holds for block in blocks)
+        if next(proofs, False):
+            return True
+        if not self._is_semidefinite(centre + margin):
+            return False
+        return any(proofs) or None
 
     def has_semidefinite_coefficients(self) -> bool:
         """Return whether the matrix is a sum of semidefinite ones times polynomials that are non-negative here.

@@ -121,7 +121,9 @@ def _short_condition(partition: Partition) -> Condition:
 def _narrow(partition: Partition) -> Condition:
     """Forget the cells outside a strip that holds the region, and return the condition to be in it."""
     space, (first, *others) = partition.space, partition.space.axes.generators
-    if not others:
+    answers = partition.answers(only_open=True)
+    strips, held = ({cell.base for cell in cells} for cells in (answers, filter(answers.get, answers)))
+    if not others or 3 * len(held) > len(strips):  # too little would be saved
         return TRUE
     used = {cell.base for cell, holds in partition.answers().items() if holds}
     bases = space.decomposition.stack(next(iter(used)).base)
