@@ -13,7 +13,7 @@ import sympy
 from exactorder.algebra import dense
 from exactorder.algebra.determinants import determinant
 from exactorder.algebra.matrix import Matrix
-from exactorder.algebra.numbers import Number, is_constant, to_sympy
+from exactorder.algebra.numbers import Number, is_constant, parameters, to_sympy
 from exactorder.algebra.ordered_roots import OrderedRoots
 from exactorder.algebra.questions import AllOf, Answer, Map, NonNegative, Question, Semidefinite, Zero
 from exactorder.algebra.regions.domain import Domain
@@ -318,6 +318,12 @@ class ScopedVerdict(Verdict):
 
 
 class ScopedFamilyVerdict(ScopedVerdict, FamilyVerdict):
+    @cached_property
+    def point(self) -> dict[sympy.Symbol, sympy.Expr] | None:
+        """It is in the user's symbols, though the domain makes integers of those in a number of trials."""
+        own, point = {symbol.name: symbol for symbol in parameters(self.claim.numbers())}, super().point
+        return point and {own.get(symbol.name, symbol): value for symbol, value in point.items()}
+
     @cached_property
     def reason(self) -> str:
         if not self.holds:

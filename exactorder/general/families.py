@@ -180,11 +180,7 @@ def conjugate_gibbs(family: str, where: Any = None, **parameters: Any) -> Genera
 def _counting(n: Number, domain: Domain) -> Domain:
     """Return the values at which ``n`` is a whole number. Its symbols are taken to be integers."""
     problem, written = f"n must be a whole number of trials, not {number_text(n)}.", to_sympy(n)
-    integers = {
-        s: sympy.Dummy(s.name, dummy_index=0, integer=True)
-        for s in written.free_symbols
-        if s.is_integer is None
-    }
+    integers = {s: sympy.Symbol(s.name, integer=True) for s in written.free_symbols if s.is_integer is None}
     if not written.xreplace(integers).is_integer:
         raise InvalidInput(problem)
     domain &= Domain(frozenset(integers.values()))

@@ -222,7 +222,7 @@ def test_the_number_of_trials_is_an_integer():
     n = sympy.Symbol("n")
     assert eo.dominates(beta_binomial(n, "a", "b"), beta_binomial(n + 1, "a", "b")).holds
     assert eo.dominates(beta_binomial(n), beta_binomial(n**2)).holds  # false at n = 1/2
-    (failing,) = eo.dominates(beta_binomial(n), beta_binomial(3)).point.values()
+    failing = eo.dominates(beta_binomial(n), beta_binomial(3)).point[n]
     assert failing.is_integer and failing > 3
 
 
