@@ -88,6 +88,12 @@ class Discretized(Displayed, Process):
         return Kernel.trusted(laplacian, generator.labels, generator.given_weights, self.domain, self.notes)
 
     def to_chain(self) -> Kernel:
+        """Return ``kernel``, for a function that needs explicit entries."""
+        if self.generator.rounding:
+            raise NotApplicable(
+                "This needs the entries of exp(ΔG), and the rates are rounded. "
+                "Give exact rates, or pass rounded=False."
+            )
         if self.kernel is None:
             raise NotApplicable(
                 "This needs explicit entries, which exp(ΔG) has only when the eigenvalues of G need no roots. "
