@@ -191,6 +191,8 @@ def _assemble(heading: Row | None, body: list[Row], notes: list[str]) -> Table:
     if names is not None:
         _drop_extras(matrix, names, columns, notes)
     require_square(len(matrix), len(matrix[0]), _missing(names, columns))
+    if len(matrix) == 1 and (notes or names not in (None, columns)):
+        raise InvalidInput(f"line {body[0].line}: one number stands among text. Is the table cut short?")
     if not all(map((_BLANKS | _MISSING).isdisjoint, matrix)):
         matrix = [[_filled(cell, line) for cell in row] for row, (line, _) in zip(matrix, body, strict=False)]
         notes.append("Blank cells were read as zeros.")

@@ -26,7 +26,7 @@ def read_csv(rng, tiny):
             lambda _: eo.read(path),
             peer="`numpy.loadtxt`",
             theirs=lambda: np.loadtxt(path, delimiter=","),
-            agree=lambda chain, array: np.allclose(np.array(chain.matrix, dtype=float), array, 1e-9, 0),
+            agree=lambda chain, array: np.allclose(np.array(chain.matrix, dtype=float), array, 0, 1e-11),
             target=1 / 10,
         )
 

@@ -171,6 +171,8 @@ BAD = [
     ("0.5,0.5\n1,0,0", "line 1.*2 cells"),
     (PLAIN.replace("0.75", "0.5,0.25"), "line 2.*4 cells"),
     (PLAIN[:-18], "line 2|2×3"),
+    ("state,a,b,c\na,1", "cut short|square"),
+    ("Table 1", "cut short"),
     ("0,1,0\n1,0,0", "2×3"),
     (LABELLED.rpartition("rain,0")[0], "'rain' has a column but no row"),
     (",a,b,c,d\n1,.5,.5,.5,.5", "1×4.*laid flat"),
