@@ -33,22 +33,28 @@ def from_binary(value: fmpq, bits: int) -> fmpq:
     >>> from_binary(fmpq(11184811, 2**25), 24)
     1/3
     """
-    if not value:
-        return value
-    half_ulp = ulp(value, bits) / 2
+    written, digits = round_trip(value, bits)
+    return written if digits <= short_digits(bits) else simple_neighbour(value, bits) or written
+
+
+def round_trip(value: fmpq, bits: int) -> tuple[fmpq, int]:
+    """Return a decimal that reads back as this float, a short one if there is one, and its digits at most."""
     digits = short_digits(bits)
-    if abs((written := to_digits(value, digits)) - value) < half_ulp:
-        return written
-    if simple := simple_neighbour(value, bits):
-        return simple
-    digits = max(digits, int((bits - 1) * math.log10(2)))
+    if not value:
+        return value, digits
+    half_ulp = ulp(value, bits) / 2
     while abs((written := to_digits(value, digits)) - value) >= half_ulp:
-        digits += 1
-    return written
+        digits = max(digits + 1, int((bits - 1) * math.log10(2)))
+    return written, digits
 
 
 def from_mpf(parts: tuple[Any, ...], bits: int) -> fmpq:
     """Do as ``from_float`` does, for the ``_mpf_`` of an mpmath or SymPy float of that precision."""
+    return from_binary(*mpf_value(parts, bits))
+
+
+def mpf_value(parts: tuple[Any, ...], bits: int) -> tuple[fmpq, int]:
+    """Return the exact value of an ``_mpf_``, and its precision, which is at least ``bits``."""
     negative, mantissa, exponent, length = parts
     if not mantissa and exponent:
         raise InvalidInput("An infinity or nan is not a finite number.")
@@ -56,16 +62,18 @@ def from_mpf(parts: tuple[Any, ...], bits: int) -> fmpq:
         raise InvalidInput(
             f"A float has more than {MAX_DIGITS:,} digits when written out, which is the limit."
         )
-    return from_binary((-1) ** negative * int(mantissa) * fmpq(2) ** int(exponent), max(bits, length))
+    return (-1) ** negative * int(mantissa) * fmpq(2) ** int(exponent), max(bits, length)
 
 
-def simple_neighbour(value: fmpq, bits: int) -> fmpq | None:
+def simple_neighbour(value: fmpq, bits: int, printing: fmpq | int = 0) -> fmpq | None:
     """Return the small fraction or short decimal within a few ulps of the non-zero ``value``, if any.
 
-    Both are so sparse that about one double in a hundred has such a neighbour by chance.
+    Both are so sparse that about one double in a hundred has such a neighbour by chance. Where printing
+    may have moved the value further, a fraction may be as far, but must be smaller to match.
     """
     tolerance = bits // 6 * ulp(value, bits)
-    fraction = small_fraction(value, tolerance, max(2 ** (bits * 2 // 3 - 4), 16))
+    height = max(2 ** (bits * 2 // 3 - 4), 16)
+    fraction = small_fraction(value, tolerance + printing, int(height * tolerance / (tolerance + printing)))
     if fraction is not None:
         return fraction
     decimal = to_digits(value, short_digits(bits))
@@ -92,8 +100,13 @@ def short_digits(bits: int) -> int:
     return max(bits * 23 // 100, 1)
 
 
+def round_off(bits: int) -> fmpq:
+    """Return the relative error that a computed float is allowed: 10⁻¹² for a double, 4·10⁻⁶ for a single."""
+    return fmpq(1, 10**12) if bits >= DOUBLE_BITS else to_digits(fmpq(1, 2 ** max(bits * 3 // 4, 2)), 1)
+
+
 def ulp(value: fmpq, bits: int) -> fmpq:
-    """Return the spacing of the floats of that precision at ``value``, which is one of them."""
+    """Return the spacing of the floats of that precision at ``value``. For a decimal it may be twice that."""
     return fmpq(2) ** (value.p.bit_length() - value.q.bit_length() + 1 - bits)
 
 

@@ -29,7 +29,7 @@ def build_chain(
         table = tabulate(matrix, states)
         entries = read_entries(table, _IS_DISCRETE[kind], rounded)
         chain = Chain.__new__(Kernel if entries.discrete else Generator)
-        chain.read(entries._replace(notes=(*notes, *entries.notes)), table.states, pi, where)
+        chain.read(entries.after(notes), table.size, table.states, pi, where, rounded)
     except InvalidInput as error:
         if source is None:
             raise
@@ -43,6 +43,8 @@ def as_process(chain: Any) -> Process:
 
 def as_chain(chain: Any) -> Chain:
     process = as_process(chain)
+    if hasattr(process, "to_chain"):
+        return process.to_chain()
     if not isinstance(process, Chain):
         raise NotApplicable(
             f"This needs a Kernel or a Generator with exact entries, not a {type(process).__name__}."

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from math import lcm
+from operator import matmul
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import sympy
+from flint import fmpq
 
 from exactorder.algebra import graph
 from exactorder.algebra.matrix import Matrix
@@ -26,12 +28,23 @@ from exactorder.algebra.powers import require_short_power
 from exactorder.algebra.regions.domain import EVERYWHERE, Domain, point_of
 from exactorder.algebra.vector import ONE, Vector
 from exactorder.chains.display import ChainDisplay
-from exactorder.chains.entries import Entries, read_entries
 from exactorder.chains.law import stationary_operator
 from exactorder.chains.operator import Operator, Process, matrix_of
-from exactorder.chains.states import States, row_text, state_text, states_text, values_by_state, whole_number
-from exactorder.chains.tables import tabulate
-from exactorder.chains.validation import first_negative, first_nonzero, validate, validate_weights
+from exactorder.chains.rounding.derived import derived_rounding, reversed_rounding, target_rounding
+from exactorder.chains.states import (
+    States,
+    row_text,
+    states_text,
+    values_by_state,
+    whole_number,
+)
+from exactorder.chains.validation import (
+    first_negative,
+    signed_entries,
+    unbalanced_state,
+    validate,
+    validate_weights,
+)
 from exactorder.errors import InvalidInput
 from exactorder.render.numbers import short_text
 
@@ -41,96 +54,6 @@ if TYPE_CHECKING:
 
 class Chain(ChainDisplay, Process):
     """A kernel or a generator. It is held as its Laplacian, ``I − P`` or ``−G``."""
-
-    laplacian: Matrix
-    labels: States | None  # None when the states are just positions
-    given_weights: Vector | None  # stationary, and not normalised
-    conditions: Domain  # on the parameters, beyond the signs of the entries
-    notes: tuple[str, ...]
-    known_reversible: bool | None
-
-    def __init__(
-        self,
-        matrix: Any,
-        pi: Any = None,
-        states: Iterable[Hashable] | None = None,
-        where: Any = None,
-        rounded: bool | None = None,
-    ) -> None:
-        if isinstance(matrix, Chain):
-            states = matrix.labels if states is None else states
-            pi = matrix.given_weights if pi is None else pi
-            matrix, where = matrix.matrix, [matrix.conditions, where]
-        table = tabulate(matrix, states)
-        self.read(read_entries(table, self.discrete, rounded), table.states, pi, where)
-
-    def read(self, entries: Entries, labels: States | None, pi: Any, where: Any) -> None:
-        """Validate the parts of a new chain, and store them."""
-        matrix, states = entries.matrix, labels or tuple(range(entries.matrix.size))
-        weights = None if pi is None else values_by_state(pi, states, "pi", missing=0)
-        conditions = EVERYWHERE if where is None else Domain.of(where)
-        domain = conditions
-        if not (matrix.is_rational and (weights is None or weights.is_rational())):
-            domain &= _signs_domain(matrix, self.discrete, weights)
-            resolved = matrix.map(domain.resolve)
-            if resolved != matrix:
-                matrix, conditions = resolved, domain
-        validate(matrix, self.discrete, states, domain)
-        laplacian = matrix_of(matrix, self.discrete)
-        if not matrix.is_rational:
-            # Rows may sum rightly only where the conditions hold, but the theory needs an identity.
-            laplacian = laplacian.with_diagonal(-laplacian.off_diagonal_sums())
-        self._store(laplacian, labels, weights, conditions, entries.notes)
-        if weights is not None:
-            validate_weights(weights, states)
-            if (i := self.unbalanced_state(weights)) is not None:
-                raise InvalidInput(
-                    f"pi is not stationary: the flows into and out of state {state_text(states[i])} differ. "
-                    "Correct pi, or leave it out."
-                )
-
-    def _store(
-        self,
-        laplacian: Matrix,
-        labels: States | None,
-        weights: Vector | None,
-        conditions: Domain,
-        notes: tuple[str, ...],
-        reversible: bool | None = None,
-    ) -> None:
-        vars(self).update(
-            laplacian=laplacian,
-            labels=labels,
-            given_weights=weights,
-            conditions=conditions,
-            notes=notes,
-            known_reversible=reversible,
-        )
-
-    @classmethod
-    def trusted(
-        cls,
-        laplacian: Matrix,
-        labels: States | None = None,
-        weights: Vector | None = None,
-        conditions: Domain = EVERYWHERE,
-        notes: tuple[str, ...] = (),
-        reversible: bool | None = None,
-    ) -> Self:
-        """Return a chain whose validity, law and reversibility the caller has proved. Nothing is checked."""
-        chain = cls.__new__(cls)
-        chain._store(laplacian, labels, weights, conditions, notes, reversible)
-        return chain
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        parts = self.laplacian, self.labels, self.given_weights, self.conditions, self.notes
-        return self.trusted, (*parts, self.known_reversible)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        raise AttributeError("A chain is immutable. Build a new one.")
-
-    def __delattr__(self, name: str) -> None:
-        raise AttributeError("A chain is immutable. Build a new one.")
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Chain):
@@ -147,18 +70,15 @@ class Chain(ChainDisplay, Process):
     def __hash__(self) -> int:
         return hash((self.discrete, self.states, self.laplacian))
 
-    @property
-    def size(self) -> int:
-        return self.laplacian.size
+    def derived(self, parents: Sequence[Chain], build: Callable[..., Matrix] | None = None) -> Self:
+        """Return this chain, with the rounding that it has from ``parents``. See ``derived_rounding``."""
+        if not any(parent.rounding for parent in parents):
+            return self
+        return self.with_origin(derived_rounding(self, parents, build))
 
-    @cached_property
-    def states(self) -> States:
-        return self.labels or tuple(range(self.size))
-
-    @cached_property
-    def step(self) -> Matrix:
-        """The kernel ``P`` or the generator ``G``."""
-        return matrix_of(self.laplacian, self.discrete)
+    def from_target(self, error: fmpq) -> Self:
+        """Return this sampler of weights that have a relative ``error``."""
+        return self.with_origin(target_rounding(self, error)) if error else self
 
     @cached_property
     def matrix(self) -> sympy.ImmutableMatrix:
@@ -176,7 +96,9 @@ class Chain(ChainDisplay, Process):
     def _valid_domain(self) -> Domain:
         if not self.parameters:
             return self.conditions
-        return self.conditions & _signs_domain(self.step, self.discrete, self.given_weights)
+        return Domain.of(
+            self.conditions, nonnegative=signed_entries(self.step, self.discrete, self.given_weights)
+        )
 
     @cached_property
     def domain(self) -> Domain:
@@ -236,6 +158,9 @@ class Chain(ChainDisplay, Process):
         if self.given_weights is not None:
             return self.given_weights
         weights = self.operator.gram.diagonal
+        if parameters(weights.irrational()):
+            # These are handed on as given weights, whose poles are not admissible. Only those of π are true poles.
+            weights /= weights.sum()
         return weights if len(weights) == self.size else weights.spread(self.support, self.size)
 
     @cached_property
@@ -248,8 +173,7 @@ class Chain(ChainDisplay, Process):
 
     def unbalanced_state(self, weights: Vector) -> int | None:
         """Return a position at which ``weights`` are not stationary, if there is one."""
-        flows = self.laplacian.scale_rows(weights)
-        return None if flows.is_symmetric else first_nonzero(flows.T.row_sums(), self._valid_domain)
+        return unbalanced_state(self.laplacian, weights, self._valid_domain)
 
     def values(self, f: Any, name: str = "f") -> Vector:
         """Return a user's function as one number for each state."""
@@ -266,18 +190,21 @@ class Chain(ChainDisplay, Process):
 
     def with_law(self, weights: Vector, conditions: Domain = EVERYWHERE) -> Self:
         """Return this chain with weights that are known to be stationary."""
-        return self.trusted(self.laplacian, self.labels, weights, self.conditions & conditions, self.notes)
+        conditions = self.conditions & conditions
+        return self.trusted(self.laplacian, self.labels, weights, conditions, self.notes, None, self.origin)
 
     def on(self, positions: np.ndarray) -> Self:
         """Return the chain on these states, in this order. No transition may leave them."""
         weights = self.given_weights if self.given_weights and len(positions) == self.size else None
         labels = tuple(self.states[i] for i in positions)
         laplacian = self.laplacian.select(positions)
-        return self.trusted(laplacian, labels, weights and weights[positions], self._valid_domain, self.notes)
+        weights, origin = weights and weights[positions], self.origin and self.origin.select(positions)
+        return self.trusted(laplacian, labels, weights, self._valid_domain, self.notes, None, origin)
 
     def map(self, function: Callable[[Number], Number], conditions: Domain = EVERYWHERE) -> Self:
         """Apply a substitution to every number, unchecked. π goes along where it is needed."""
-        mapped = self.trusted(self.laplacian.map(function), self.labels, None, conditions, self.notes)
+        laplacian, origin = self.laplacian.map(function), self.origin and self.origin.map(function)
+        mapped = self.trusted(laplacian, self.labels, None, conditions, self.notes, None, origin)
         if self.given_weights is None and (len(mapped.classes) == 1 or not self.has_law):
             return mapped
         try:
@@ -295,6 +222,11 @@ class Chain(ChainDisplay, Process):
         (2/3, 1/3)
         """
         point = point_of(values)
+        known = {symbol.name for symbol in (*self.parameters, *self.conditions.parameters)}
+        if point and known and known.isdisjoint(point):
+            raise InvalidInput(
+                f"{min(point)} is not a parameter. The parameters are {', '.join(sorted(known))}."
+            )
         try:
             chain = self.map(lambda x: substitute(x, point), self.conditions.substitute(point))
         except ZeroDivisionError:
@@ -310,7 +242,10 @@ class Chain(ChainDisplay, Process):
         operator, support = self.operator, self.support
         backwards = operator.energy.T.scale_rows(Vector.full(len(support), ONE) / operator.gram.diagonal)
         laplacian = self.laplacian + (backwards - operator.laplacian).spread(support, self.size)
-        return self.trusted(laplacian, self.labels, self.weights, self._valid_domain, self.notes)
+        chain = self.trusted(laplacian, self.labels, self.weights, self._valid_domain, self.notes)
+        if self.rounding is None:
+            return chain
+        return self if operator.is_reversible else chain.with_origin(reversed_rounding(chain, self))
 
     def require_time_of(self, other: Process) -> None:
         if self.discrete != other.discrete:
@@ -337,11 +272,6 @@ class Chain(ChainDisplay, Process):
         return self, other.on(np.array([position[state] for state in self.states]))
 
 
-def _signs_domain(matrix: Matrix, discrete: bool, weights: Vector | None) -> Domain:
-    signed = [matrix.values, *[matrix.diagonal] * discrete, *([weights] if weights else [])]
-    return Domain.of(None, nonnegative=[x for numbers in signed for x in numbers.irrational()])
-
-
 class Kernel(Chain):
     """A Markov chain in discrete time. Rows are "from", and columns are "to".
 
@@ -364,20 +294,21 @@ class Kernel(Chain):
                 or another.unbalanced_state(one.given_weights) is None
             )
         )
-        return self.trusted(
+        product = self.trusted(
             matrix_of(first.step @ second.step, discrete=True),
             first.labels or second.labels,
             next(shared, None),
             first._valid_domain & second._valid_domain,
             tuple(dict.fromkeys(first.notes + second.notes)),
-        )._keeping_law_of(first, second)
+        )
+        return product._keeping_law_of(first, second).derived([first, second], matmul)
 
     def __pow__(self, steps: int) -> Kernel:
         steps = whole_number(steps, "The power of a kernel")
         require_short_power(self.step, steps)
         laplacian = matrix_of(self.step**steps, discrete=True)
         power = self.trusted(laplacian, self.labels, self.given_weights, self._valid_domain, self.notes)
-        return power._keeping_law_of(self)
+        return power._keeping_law_of(self).derived([self], lambda step: step**steps)
 
     def _keeping_law_of(self, *factors: Kernel) -> Kernel:
         """A product can be reducible though its factors are not. It then has the law that they share."""
@@ -409,9 +340,10 @@ class Generator(Chain):
                 f"is left at rate {short_text(exits[i])}. Take at least the largest exit rate."
             )
         conditions = self._valid_domain & Domain.of(None, nonnegative=[1 / rate])
-        return Kernel.trusted(
+        kernel = Kernel.trusted(
             self.laplacian * (1 / rate), self.labels, self.given_weights, conditions, self.notes
         )
+        return kernel.derived([self], lambda step: step * (1 / rate) + Matrix.identity(self.size))
 
     def discretize(self, delta: Any) -> Discretized:
         """Return the kernel ``exp(delta·G)``, for a symbolic or numeric ``delta``."""

@@ -1,26 +1,133 @@
-"""From the cells of a table to the exact matrix of a chain."""
+"""From the cells of a table to the exact matrix of a chain, or to bounds on it. docs/rounding.md has the rules."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from exactorder.algebra.floats import round_off
 from exactorder.algebra.matrix import Matrix
+from exactorder.algebra.vector import Vector
+from exactorder.chains.rounding import notes, reading
+from exactorder.chains.rounding.bounds import ADVICE, Rounding, Status, only, signs
+from exactorder.chains.rounding.cells import Cells
 from exactorder.chains.tables import Table
+from exactorder.chains.validation import refuse_row
+from exactorder.errors import InvalidInput
 
 
 class Entries(NamedTuple):
-    matrix: Matrix
+    matrix: Matrix | None  # None until it is fitted
     discrete: bool
     notes: tuple[str, ...] = ()
+    origin: Rounding | None = None
+    advice: str | None = None  # for a row of decimals that misses
+
+    def after(self, earlier: Sequence[str]) -> "Entries":
+        """Put first the notes on what was done before the numbers were read."""
+        origin = self.origin and replace(self.origin, notes=(*earlier, *self.origin.notes))
+        return self._replace(notes=(*earlier, *self.notes), origin=origin)
 
 
 def read_entries(table: Table, discrete: bool | None, rounded: bool | None) -> Entries:
     """Read the numbers of a table. Where ``discrete`` is ``None``, the rows tell the kind of time."""
-    matrix = table.as_written()
+    require_option(rounded)
+    if rounded is not False and (bulk := reading.as_doubles(table)):
+        kind = _kind(table, bulk.sums(bulk.values), bulk.diagonal()) if discrete is None else discrete
+        if bulk.is_valid(kind):
+            return Entries(None, kind, origin=Rounding(partial(bulk.box, kind)))
+    cells = table.read()
+    written = table.matrix_of(cells if isinstance(cells, Vector) else cells.written)
     if discrete is None:
-        discrete = bool(table.implied) or matrix.row_sums().any()
-    if table.implied:
-        implied = np.array(table.implied)
-        balance = (-matrix.off_diagonal_sums() + int(discrete))[implied]
-        matrix = matrix.with_diagonal(matrix.diagonal + balance.spread(implied, table.size))
-    return Entries(matrix, discrete)
+        discrete = _kind(table, reading.rough(written.row_sums()), reading.rough(written.diagonal))
+    written = table.completed(written, discrete)
+    if isinstance(cells, Vector):
+        return Entries(written, discrete)
+    if rounded is False:
+        return Entries(written, discrete, advice=f"To allow for rounding, {ADVICE}.")
+    return _read_decimals(table, cells, written, discrete, bool(rounded) and not cells.is_finer_than_doubles)
+
+
+def require_option(rounded: object) -> None:
+    if not (rounded is None or isinstance(rounded, bool | np.bool_)):
+        raise InvalidInput(f"rounded must be True, False or None, not {rounded!r}.")
+
+
+def _kind(table: Table, sums: np.ndarray, diagonal: np.ndarray) -> bool:
+    """Let each whole row vote with its sum and its diagonal, so that one wrong row does not decide."""
+    sums, diagonal = sums[~table.is_implied], diagonal[~table.is_implied]
+    is_one, is_zero = np.abs(sums - 1) < 0.01, np.abs(sums) <= 0.01 * np.nan_to_num(np.abs(diagonal))
+    if is_one.all() or is_zero.all():
+        return bool(is_one.all())
+    return bool(is_one.sum() - is_zero.sum() + (diagonal > 0).sum() - (diagonal < -1e-9).sum() >= 0)
+
+
+def _read_decimals(table: Table, cells: Cells, written: Matrix, discrete: bool, is_printed: bool) -> Entries:
+    computed = _computed_diagonal(table, cells, written, discrete)
+    if (values := cells.meant(ignored=computed)) is not None:
+        rest = replace(table, implied=[*table.implied, *table.rows_of(np.flatnonzero(computed)).tolist()])
+        values = only(values, ~computed)
+        meant = rest.completed(rest.matrix_of(values), discrete) if cells.is_long.any() else written
+        change = () if meant == written else (notes.simple_note(written, meant, table.labels),)
+        if is_printed:
+            radii = only(cells.half_units(), values.nonzero())
+            return _read_printed(rest, values, radii, meant, discrete).after(change)
+        if _has_right_rows(meant, discrete):
+            doubt = (
+                None
+                if cells.is_long.any() or cells.is_finer_than_doubles
+                else _doubt(table, cells, meant, discrete)
+            )
+            return Entries(meant, discrete, change, doubt, advice="")
+    if (box := reading.round_off_box(table, cells, discrete)) is not None:
+        return Entries(None, discrete, origin=Rounding(box))
+    if values is None or is_printed:
+        return Entries(
+            written, discrete, advice="That is more than round-off. Correct the row, or normalise it."
+        )
+    return Entries(meant, discrete, advice=f"If they are rounded decimals, {ADVICE}.")
+
+
+def _computed_diagonal(table: Table, cells: Cells, written: Matrix, discrete: bool) -> np.ndarray:
+    """Mark the cells on the diagonal that have all the digits of a float, and are what their rows imply."""
+    computed = cells.is_long & table.on_diagonal
+    if computed.any():
+        misses = np.abs(reading.rough(written.row_sums() - int(discrete)))
+        sizes = 1 if discrete else 2 * np.abs(reading.rough(written.diagonal))
+        computed[computed] = (misses <= float(round_off(cells.bits)) * sizes)[
+            table.rows_of(np.flatnonzero(computed))
+        ]
+    return computed
+
+
+def _has_right_rows(matrix: Matrix, discrete: bool) -> bool:
+    """A sum that depends on parameters may be right under conditions, and is left to validation."""
+    misses = matrix.row_sums() - int(discrete)
+    is_wrong = misses.nonzero() & ~np.isnan(reading.rough(misses))
+    return not is_wrong.any() and not (discrete and (signs(matrix.diagonal) < 0).any())
+
+
+def _doubt(table: Table, cells: Cells, matrix: Matrix, discrete: bool) -> Rounding | None:
+    if not matrix.is_rational or (matrix.values.signs() < 0).any():
+        return None
+    radii = only(cells.half_units(), cells.written.nonzero())
+    if not reading.looks_rounded(table, cells.written, radii, matrix, discrete):
+        return None
+    return Rounding(reading.printed_box(table, cells.written, radii, discrete), Status.WRITTEN)
+
+
+def _read_printed(table: Table, values: Vector, radii: Vector, written: Matrix, discrete: bool) -> Entries:
+    box = reading.printed_box(table, values, radii, discrete)
+    if (signs(written.values) < 0).any() or (discrete and (signs(box.high.diagonal) < 0).any()):
+        return Entries(written, discrete, advice="")
+    if (i := reading.unfit_row(box)) is not None:
+        reach = notes.decimal(table.matrix_of(radii).row_sums()[i])
+        refuse_row(
+            written, i, discrete, table.labels, f"Rounding to the printed places explains at most {reach}."
+        )
+    if (fractions := reading.small_fractions(table, values, radii, discrete)) is None:
+        return Entries(None, discrete, origin=Rounding(box))
+    change = () if fractions == written else (notes.fractions_note(written, fractions, table.labels),)
+    return Entries(fractions, discrete, change, Rounding(box, Status.FRACTIONS))

@@ -1,23 +1,40 @@
 """Two chains on one list of states, with one stationary law."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import product
 from typing import Any, NoReturn
 
+import numpy as np
+
+from exactorder.algebra.numbers import absolute, is_constant
 from exactorder.algebra.vector import Vector
 from exactorder.chains.chain import Chain
+from exactorder.chains.contents import fitted_numbers
+from exactorder.chains.rounding.bounds import ADVICE, Box, Law, Rounding, Status, blurred_parameters, doubles
+from exactorder.chains.rounding.fit import Fitted, Party, fit
+from exactorder.chains.rounding.notes import decimal
 from exactorder.chains.states import state_text
 from exactorder.chains.validation import first_nonzero
 from exactorder.errors import InvalidInput
 from exactorder.render.numbers import short_text
 
+Pair = tuple[Chain, Chain]
+_NEAR = 0.05  # masses that differ by less may come from rounded tables
 
-def paired(first: Chain, second: Chain) -> tuple[Chain, Chain]:
-    """Return both chains in the first one's order of states. A chain that has no law takes the other's."""
-    first, second = first.matched(second)
+
+def paired(first: Chain, second: Chain) -> Pair:
+    """Return both chains in the first one's order of states. A chain that has no law takes the other's.
+
+    Rounded chains are fitted together.
+    """
+    return fitted_together(*first.matched(second), _exactly_paired)
+
+
+def _exactly_paired(first: Chain, second: Chain) -> Pair:
     if first.given_weights is None and (second.given_weights is not None or not first.has_law):
-        return _following(
-            first, second, (second, first)[first.labels is not None or second.labels is None]
-        ), second
+        named = first if first.labels is not None or second.labels is None else second
+        return _following(first, second, named), second
     return first, _following(second, first, first)
 
 
@@ -33,18 +50,125 @@ def _following(chain: Chain, leader: Chain, named: Chain) -> Chain:
     if not is_reversible and (i := follower.unbalanced_state(weights)) is not None:
         if chain.has_law:
             require_one_law(leader.probabilities, chain.probabilities, named.states, leader, chain)
-        _refuse(f"the law of one is not stationary for the other at state {state_text(named.states[i])}")
+        state = state_text(named.states[i])
+        _refuse(f"the law of one is not stationary for the other at state {state}", _advice(leader, chain))
+    if leader.rounding and not chain.has_law:
+        return _borrowing(follower, weights, leader.rounding.status)
     return follower
 
 
+def _borrowing(chain: Chain, weights: Vector, status: Status) -> Chain:
+    """A law that is taken from a rounded chain is rounded too."""
+    origin = chain.rounding or Rounding(Box.exactly(chain.step, chain.discrete), status, notes=chain.notes)
+    return chain.with_law(weights).with_origin(origin)
+
+
 def require_one_law(one: Vector, other: Vector, states: Sequence[Any], *chains: Chain) -> None:
-    if (i := first_nonzero(one - other, chains[0].domain & chains[1].domain)) is not None:
-        _refuse(
-            f"state {state_text(states[i])} has mass {short_text(one[i])} in one and {short_text(other[i])} in the other"
-        )
+    misses = one - other
+    if (i := first_nonzero(misses, chains[0].domain & chains[1].domain)) is None:
+        return
+    masses, advice = [short_text(one[i]), short_text(other[i])], ""
+    if all(map(is_constant, misses.irrational())):
+        sizes = np.abs(doubles(misses))
+        i = int((sizes >= sizes.max() / 1000).argmax()) if sizes.max() else i
+        masses = [short_text(one[i]), short_text(other[i])]
+        if (advice := _advice(*chains)) and (sizes.max() < _NEAR or any(chain.origin for chain in chains)):
+            masses = [decimal(one[i], 10), decimal(other[i], 10)]
+            advice = f" They differ by {decimal(absolute(misses[i]))}.{advice}"
+        else:
+            advice = ""
+    _refuse(f"state {state_text(states[i])} has mass {masses[0]} in one and {masses[1]} in the other", advice)
 
 
-def _refuse(difference: str) -> NoReturn:
+def _advice(*chains: Chain) -> str:
+    if any(
+        (chain.origin is None and _has_decimals(chain)) or _status(chain) is Status.WRITTEN
+        for chain in chains
+    ):
+        return f" If the tables are rounded decimals, {ADVICE}."
+    return " Their rounding does not explain that." * any(chain.origin is not None for chain in chains)
+
+
+def _has_decimals(chain: Chain) -> bool:
+    """Whether the entries could have been printed as decimals."""
+    values = chain.laplacian.values[:100]
+    denominators = [int(x.q) for x in values] if values.is_rational() else [3]
+    return all(pow(10, q.bit_length(), q) == 0 for q in denominators)
+
+
+def _refuse(difference: str, advice: str) -> NoReturn:
     raise InvalidInput(
-        f"The chains have different stationary laws: {difference}. An ordering needs one common π."
+        f"The chains have different stationary laws: {difference}.{advice} An ordering needs one common π."
     )
+
+
+def _status(chain: Chain) -> Status | None:
+    return chain.origin.status if chain.origin else None
+
+
+def fitted_together(
+    first: Chain,
+    second: Chain,
+    exactly: Callable[[Chain, Chain], Pair],
+    labels: Sequence[tuple[int, ...]] = ((), ()),
+) -> Pair:
+    """Return the chains with one law, or one law of their ``labels``, each within its rounding.
+
+    ``exactly`` pairs them as they are, or raises. Fractions that were recovered from decimals, and samplers
+    of float targets, are moved only if nothing else will do.
+    """
+    chains, statuses = (first, second), {_status(first), _status(second)}
+    if Status.FITTED in statuses and (pair := _fitted(chains, labels, {Status.FITTED})):
+        return pair
+    movable = {Status.FITTED, Status.FRACTIONS, Status.TARGET}
+    try:
+        return exactly(first, second)
+    except InvalidInput:
+        if statuses & movable - {Status.FITTED} and (pair := _fitted(chains, labels, movable)):
+            return pair
+        if statuses & movable and (first.parameters or second.parameters):
+            raise blurred_parameters() from None
+        raise
+
+
+def _fitted(chains: Pair, labels: Sequence[tuple[int, ...]], movable: set[Status]) -> Pair | None:
+    choices = [
+        _parties(chain, each, _status(chain) in movable) for chain, each in zip(chains, labels, strict=True)
+    ]
+    for one, other in product(*choices):
+        has_law = [party.support is not None for party in (one, other)]
+        if not (all(has_law) if labels[0] else any(has_law)):
+            return None
+        if found := _tied(one, other) or fit([one, other]):
+            first, second = (
+                _refitted(*each, _status(each[0]) in movable) for each in zip(chains, found, strict=True)
+            )
+            return first, second
+    return None
+
+
+def _parties(chain: Chain, labels: tuple[int, ...], may_move: bool) -> list[Party]:
+    """Return a party for each reading of the chain's ``pi``. Parameters leave none."""
+    if may_move and chain.origin:
+        box, laws = chain.origin.box, chain.origin.readings
+        return [Party(box, law, labels) for law in laws] if box.is_constant else []
+    if chain.has_law:
+        is_numeric = all(map(is_constant, chain.weights.irrational()))
+        return [Party(None, Law.exactly(chain.weights), labels)] * is_numeric
+    return [] if chain.parameters else [Party(Box.exactly(chain.step, chain.discrete), None, labels)]
+
+
+def _tied(one: Party, other: Party) -> list[Fitted] | None:
+    """Identical inputs get one fit."""
+    if not (one.box and other.box and one.box.is_same_as(other.box) and one.labels == other.labels):
+        return None
+    found = fit([Party(one.box, one.law or other.law)])
+    return found * 2 if found and (other.law is None or other.law.admits(found[0].weights)) else None
+
+
+def _refitted(chain: Chain, fitted: Fitted, may_move: bool) -> Chain:
+    if not (may_move and chain.origin):
+        return chain if chain.has_law else _borrowing(chain, fitted.weights, Status.FITTED)
+    origin = replace(chain.origin, source=chain.origin.box, status=Status.FITTED)
+    laplacian, weights, notes, reversible = fitted_numbers(origin, fitted, chain.states, jointly=True)
+    return chain.trusted(laplacian, chain.labels, weights, chain.conditions, notes, reversible, origin)

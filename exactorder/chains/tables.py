@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from os import PathLike
 from typing import Any
@@ -11,7 +12,8 @@ import sympy
 
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import exact
-from exactorder.algebra.vector import Vector
+from exactorder.algebra.vector import Vector, objects
+from exactorder.chains.rounding.cells import Cells, read_cells
 from exactorder.chains.states import States, checked_states, position_of, row_text, state_text
 from exactorder.errors import InvalidInput
 from exactorder.limits import MAX_DENSE_STATES, MAX_ENTRIES, MAX_STATES
@@ -38,9 +40,31 @@ class Table:
             return Matrix.of_flat(self.size, values)
         return Matrix.of_entries(self.size, *self.places, values)
 
-    def as_written(self) -> Matrix:
+    @cached_property
+    def on_diagonal(self) -> np.ndarray:
+        """For each cell, whether it is on the diagonal."""
+        return np.eye(self.size, dtype=bool).ravel() if self.places is None else np.equal(*self.places)
+
+    @cached_property
+    def is_implied(self) -> np.ndarray:
+        """For each row, whether its diagonal entry is left to the others."""
+        return np.bincount(np.array(self.implied, np.intp), minlength=self.size) > 0
+
+    def rows_of(self, cells: np.ndarray) -> np.ndarray:
+        return cells // self.size if self.places is None else self.places[0][cells]
+
+    def completed(self, matrix: Matrix, discrete: bool) -> Matrix:
+        """Fill in the diagonal entries that were left out."""
+        if not len(self.implied):
+            return matrix
+        implied = np.flatnonzero(self.is_implied)
+        balance = (-matrix.off_diagonal_sums() + int(discrete))[implied]
+        return matrix.with_diagonal(matrix.diagonal + balance.spread(implied, self.size))
+
+    def read(self) -> Cells | Vector:
+        """Return the numbers. An error names the place of the cell."""
         try:
-            return self.matrix_of(Vector.read(self.cells))
+            return read_cells(self.cells)
         except InvalidInput:
             for index, cell in enumerate(self.cells):
                 try:
@@ -56,7 +80,8 @@ def tabulate(matrix: Any, states: Iterable[Hashable] | None = None) -> Table:
     if hasattr(matrix, "columns") and hasattr(matrix, "to_numpy"):
         matrix, states = _from_frame(matrix, states)
     if hasattr(matrix, "tocoo"):
-        size, entries = _side(matrix.shape, MAX_STATES), matrix.tocoo()
+        size, entries = _side(matrix.shape, MAX_STATES), matrix.tocoo(copy=True)
+        entries.sum_duplicates()
         cells, places = entries.data, (entries.row.astype(np.intp), entries.col.astype(np.intp))
     elif isinstance(matrix, sympy.MatrixBase):
         size, entries = _side(matrix.shape, MAX_STATES), matrix.todok()
@@ -94,7 +119,7 @@ def _rows(matrix: Any) -> list[Sequence[Any]]:
         raise InvalidInput("Expected a matrix. For a file use eo.read(path), and for text eo.parse(text).")
     if hasattr(matrix, "tolist"):
         matrix = matrix.tolist()
-    rows = list(matrix) if isinstance(matrix, Iterable) else [None]
+    rows: list[Any] = list(matrix) if isinstance(matrix, Iterable) else [None]
     if any(isinstance(row, str | Mapping) or not hasattr(row, "__len__") for row in rows):
         raise InvalidInput("Expected a square matrix: a sequence of rows, an array, a DataFrame or a dict.")
     for index, row in enumerate(rows):
@@ -118,7 +143,11 @@ def _from_frame(
         stray = next(label for label in rows if label not in columns)
         raise InvalidInput(f"The row label {state_text(stray)} is not among the column labels.")
     labels = columns if rows == positions and set(rows) != set(columns) else rows
-    return frame.to_numpy(), states if states is not None else None if labels == positions else labels
+    # Columns of different types would be cast to one, and so lose their own precision.
+    cells = frame.to_numpy()
+    if frame.dtypes.nunique() > 1:
+        cells = np.column_stack([objects(column.to_numpy()) for _, column in frame.items()])
+    return cells, states if states is not None else None if labels == positions else labels
 
 
 def _from_dict(entries: Mapping, states: Iterable[Hashable] | None) -> Table:

@@ -2,14 +2,17 @@
 
 from collections.abc import Hashable, Sequence
 from numbers import Integral
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
+from flint import fmpq
 
 from exactorder.algebra.matrix import Matrix
-from exactorder.algebra.numbers import is_constant, sign
+from exactorder.algebra.numbers import Number, absolute, is_constant, sign
 from exactorder.algebra.regions.domain import Domain
 from exactorder.algebra.vector import ONE, Vector
+from exactorder.chains.rounding.bounds import logarithms
+from exactorder.chains.rounding.notes import decimal
 from exactorder.chains.states import States, position_of, row_text, state_text, values_by_state
 from exactorder.errors import InvalidInput
 from exactorder.render.numbers import short_text
@@ -31,25 +34,70 @@ def first_nonzero(numbers: Vector, domain: Domain) -> int | None:
     return next((i for i in positions if is_constant(numbers[i]) or not domain.vanishes(numbers[i])), None)
 
 
-def validate(matrix: Matrix, discrete: bool, states: Sequence[Any], domain: Domain) -> None:
-    """Raise unless ``matrix`` is a kernel, or a generator, wherever its entries have the right signs."""
-    kind, total = ("probability", 1) if discrete else ("rate", 0)
+def validate(
+    matrix: Matrix, discrete: bool, states: Sequence[Any], domain: Domain, advice: str | None = None
+) -> None:
+    """Raise unless ``matrix`` is a kernel, or a generator, wherever its entries have the right signs.
+
+    A table of decimals comes with ``advice`` for a row that misses, and its numbers are shown as decimals.
+    """
+    kind = "probability" if discrete else "rate"
     if (k := first_negative(matrix.values)) is not None:
         place = f"{row_text(int(matrix.rows[k]), states)}, column {matrix.columns[k] + 1}"
-        raise InvalidInput(f"{place}: the {kind} {short_text(matrix.values[k])} is negative.")
+        raise InvalidInput(f"{place}: the {kind} {_text(matrix.values[k], advice)} is negative.")
     sums = matrix.row_sums()
     if discrete and (i := first_negative(matrix.diagonal)) is not None:
-        hint = "" if sums.any() else " The rows sum to 0: is this a Generator?"
+        hint = " The rows sum to 0: is this a Generator?" * _are_near(sums, 0)
         raise InvalidInput(
-            f"{row_text(i, states)}: the {kind} {short_text(matrix.diagonal[i])} is negative.{hint}"
+            f"{row_text(i, states)}: the {kind} {_text(matrix.diagonal[i], advice)} is negative.{hint}"
         )
-    if (i := first_nonzero(sums - total, domain)) is not None:
-        problem = f"{row_text(i, states)}: the entries sum to {short_text(sums[i])}, not {total}."
-        if not (matrix.T.row_sums() - total).any():
-            problem += f' The columns sum to {total} instead: rows are "from" here, so transpose the matrix.'
-        elif not discrete and not (sums - 1).any():
-            problem += " Is this a Kernel?"
-        raise InvalidInput(problem)
+    if (i := first_nonzero(sums - int(discrete), domain)) is not None:
+        refuse_row(matrix, _worst_row(sums - int(discrete), i, advice), discrete, states, advice)
+
+
+def _worst_row(misses: Vector, first: int, advice: str | None) -> int:
+    """Among decimals, a row that misses by round-off should not hide one that misses by more."""
+    if advice is None or not misses.is_rational():
+        return first
+    sizes = logarithms(misses)
+    return int((sizes > sizes.max() - 10).argmax())
+
+
+def refuse_row(
+    matrix: Matrix, row: int, discrete: bool, states: Sequence[Any], advice: str | None
+) -> NoReturn:
+    """Say that a row has the wrong sum, and the likely cause."""
+    sums, total = matrix.row_sums(), int(discrete)
+    problem = f"{row_text(row, states)}: the entries sum to {_text(sums[row], advice)}, not {total}."
+    if advice is not None and discrete and is_constant(sums[row]):
+        problem += f" That is a miss of {decimal(absolute(sums[row] - 1))}."
+    if _are_near(matrix.T.row_sums(), total) and not _are_near(sums, total):
+        advice = f'The columns sum to {total} instead: rows are "from" here, so transpose the matrix. {advice or ""}'
+    elif not discrete and _are_near(sums, 1):
+        advice = "Is this a Kernel?"
+    raise InvalidInput(f"{problem} {advice or ''}".strip())
+
+
+def _text(number: Number, advice: str | None) -> str:
+    return short_text(number) if advice is None or not is_constant(number) else decimal(number, 20)
+
+
+def _are_near(sums: Vector, total: int) -> bool:
+    """Whether all the sums are ``total``, but for round-off."""
+    misses = sums - total
+    return not misses.any() or (misses.is_rational() and max(abs(misses)) < fmpq(1, 10**9))
+
+
+def unbalanced_state(laplacian: Matrix, weights: Vector, domain: Domain) -> int | None:
+    """Return a position at which ``weights`` are not stationary, if there is one."""
+    flows = laplacian.scale_rows(weights)
+    return None if flows.is_symmetric else first_nonzero(flows.T.row_sums(), domain)
+
+
+def signed_entries(matrix: Matrix, discrete: bool, weights: Vector | None) -> list[Number]:
+    """Return the numbers that may not be negative, and are not rational."""
+    signed = [matrix.values, *[matrix.diagonal] * discrete, *([weights] if weights else [])]
+    return [x for numbers in signed for x in numbers.irrational()]
 
 
 def validate_weights(weights: Vector, states: Sequence[Any], name: str = "pi") -> None:

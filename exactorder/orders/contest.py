@@ -14,7 +14,8 @@ from exactorder.algebra.questions import Answer, Map, NonNegative, Semidefinite
 from exactorder.algebra.regions.domain import Domain
 from exactorder.algebra.vector import Vector
 from exactorder.chains.build import as_chain
-from exactorder.chains.pair import paired, require_one_law
+from exactorder.chains.chain import Chain
+from exactorder.chains.pair import fitted_together, paired, require_one_law
 from exactorder.orders.sides import Side, read_cost, read_through
 
 
@@ -33,9 +34,22 @@ class Contest:
             return cls(Side("P", first, costs[0]), Side("Q", second, costs[1]))
         first.require_time_of(second)
         one, other, labels = read_through(through, first, second)
-        contest = cls(Side("P", first, costs[0], one, labels), Side("Q", second, costs[1], other, labels))
-        require_one_law(contest.first.label_law(), contest.second.label_law(), labels, first, second)
-        return contest
+
+        def sides(P: Chain, Q: Chain) -> tuple[Side, Side]:
+            return Side("P", P, costs[0], one, labels), Side("Q", Q, costs[1], other, labels)
+
+        def checked(P: Chain, Q: Chain) -> tuple[Chain, Chain]:
+            laws = [side.label_law() for side in sides(P, Q)]
+            require_one_law(laws[0], laws[1], labels, P, Q)
+            return P, Q
+
+        return cls(
+            *sides(*fitted_together(first, second, checked, (tuple(one.tolist()), tuple(other.tolist()))))
+        )
+
+    @property
+    def is_rounded(self) -> bool:
+        return self.first.chain.rounding is not None or self.second.chain.rounding is not None
 
     def swapped(self) -> Contest:
         return Contest(self.second, self.first)

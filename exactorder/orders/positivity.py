@@ -1,67 +1,114 @@
 """Semidefiniteness of a symmetric matrix, or of an operator on L²(π)."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
+from flint import fmpq
+
 from exactorder.algebra.matrix import Matrix
-from exactorder.algebra.numbers import Number
+from exactorder.algebra.numbers import Number, is_constant
 from exactorder.algebra.questions import Answer, Map, Semidefinite
 from exactorder.algebra.regions.domain import Domain
 from exactorder.algebra.semidefinite import quadratic_form
-from exactorder.algebra.vector import Vector
+from exactorder.algebra.vector import ONE, ZERO, Vector
 from exactorder.algebra.witness import negative_witness
 from exactorder.chains.chain import Chain
-from exactorder.chains.states import values_by_state
+from exactorder.chains.entries import require_option
+from exactorder.chains.rounding.bounds import blurred_parameters, positive_part
+from exactorder.chains.rounding.derived import required_spread
+from exactorder.chains.rounding.forms import Blurred, diagonal_bound, read_blurred, sizes
+from exactorder.chains.rounding.notes import matrix_change
+from exactorder.chains.rounding.weights import Weights, read_weights
+from exactorder.chains.states import cells_by_state
 from exactorder.chains.tables import tabulate
 from exactorder.chains.validation import first_nonzero, validate_weights
 from exactorder.deadline import time_limit
 from exactorder.errors import InvalidInput
 from exactorder.orders.decide import decide
 from exactorder.orders.dominance import form_evidence, function_text, integer_tuple
+from exactorder.orders.rounded import RoundedVerdict, form_witness, undecided
 from exactorder.render.numbers import short_text
 from exactorder.results.certificates import matrix_rows, numerals
 from exactorder.results.claim import Claim
 from exactorder.results.verdict import Verdict
 
 
-def is_psd(matrix: Any, pi: Any = None, where: Any = None, timeout: float | None = None) -> Verdict:
+def is_psd(
+    matrix: Any, pi: Any = None, where: Any = None, timeout: float | None = None, rounded: bool | None = None
+) -> Verdict:
     """Decide whether ``fᵀMf ≥ 0`` for all ``f``, for a symmetric ``M``.
 
     With weights ``pi``, or for a chain, ``M`` is any operator on L²(π), and the form is ``<f, Mf>``.
+    Floats and ``rounded`` are read as for a chain.
 
     >>> is_psd([[1, 1, 0], [1, 1, 1], [0, 1, 1]])
     The matrix is not positive semidefinite.
     For f = (1, -1, 1), the form is -1.
     """
     with time_limit(timeout):
+        require_option(rounded)
         if isinstance(matrix, Chain):
-            weights = matrix.weights if pi is None else _read_weights(pi, matrix.states)
-            return decide(Positivity(matrix.step, weights, Domain.of([matrix, where]), matrix.notes))
-        table = tabulate(matrix)
-        given = None if pi is None else _read_weights(pi, tuple(table.labels))
-        claim = Positivity(table.as_written(), given, Domain.of(where))
-        if pi is None:
-            _require_symmetric(claim)
-        return decide(claim)
+            states, domain, blurred = matrix.states, Domain.of([matrix, where]), _blurred_step(matrix)
+        else:
+            table = tabulate(matrix)
+            states, domain, blurred = tuple(table.labels), Domain.of(where), read_blurred(table, rounded)
+        law = _own_law(matrix) if pi is None else _read_law(pi, states, rounded)
+        claim = Positivity(
+            blurred.matrix, law and law.values, domain, blurred.notes + (law.notes if law else ())
+        )
+        if blurred.radius is None and not (law and law.error):
+            if law is None and not claim.matrix.is_symmetric:
+                _require_symmetric(claim.matrix, claim.matrix - claim.matrix.T, claim.domain)
+            return decide(claim)
+        return _decide_blurred(claim, blurred, law.error if law else ZERO, states)
 
 
-def _read_weights(pi: Any, states: tuple[Any, ...]) -> Vector:
-    weights = values_by_state(pi, states, "pi", missing=0)
-    validate_weights(weights, states)
-    return weights
+def _blurred_step(chain: Chain) -> Blurred:
+    radius = chain.rounding.box.high - chain.rounding.box.low if chain.rounding else None
+    return Blurred(chain.step, radius, notes=chain.notes)
 
 
-def _require_symmetric(claim: "Positivity") -> None:
-    matrix = claim.matrix
-    if not matrix.is_symmetric:
-        skew = matrix - matrix.T
-        if (k := first_nonzero(skew.values, claim.domain)) is not None:
-            i, j = int(skew.rows[k]), int(skew.columns[k])
-            raise InvalidInput(
-                f"The matrix is not symmetric: row {i + 1}, column {j + 1} is {short_text(matrix[i, j])}, but "
-                f"row {j + 1}, column {i + 1} is {short_text(matrix[j, i])}. For an operator on L²(π), give pi."
-            )
+def _own_law(matrix: Any) -> Weights | None:
+    return Weights(matrix.weights, error=required_spread(matrix) - 1) if isinstance(matrix, Chain) else None
+
+
+def _read_law(pi: Any, states: tuple[Any, ...], rounded: bool | None) -> Weights:
+    law = read_weights(cells_by_state(pi, states, "pi", missing=0), "pi", states, as_written=rounded is False)
+    validate_weights(law.values, states)
+    return law
+
+
+def _require_symmetric(matrix: Matrix, skew: Matrix, domain: Domain) -> None:
+    if (k := first_nonzero(skew.values, domain)) is not None:
+        i, j = int(skew.rows[k]), int(skew.columns[k])
+        raise InvalidInput(
+            f"The matrix is not symmetric: row {i + 1}, column {j + 1} is {short_text(matrix[i, j])}, but "
+            f"row {j + 1}, column {i + 1} is {short_text(matrix[j, i])}. For an operator on L²(π), give pi."
+        )
+
+
+def _decide_blurred(claim: "Positivity", blurred: Blurred, error: fmpq, states: tuple[Any, ...]) -> Verdict:
+    """Answer for every matrix within the radius, and for all weights within a relative ``error``."""
+    if not all(map(is_constant, claim.numbers())):
+        raise blurred_parameters()
+    matrix, weights = claim.matrix, claim.weights or Vector.full(claim.matrix.size, ONE)
+    radius = sizes(matrix) * error + (blurred.radius or matrix * 0) * (1 + error)
+    if claim.weights is None:
+        excess = sizes(matrix - matrix.T) - radius - radius.T
+        excess = excess.with_values(positive_part(excess.values - blurred.noise), excess.diagonal)
+        _require_symmetric(matrix, excess, claim.domain)
+        change = matrix_change(matrix, claim.form, states)
+        claim = replace(
+            claim, matrix=claim.form, changes=(*claim.notes, f"The entries are rounded. {change}")
+        )
+    margin = diagonal_bound(radius.scale_rows(weights).symmetric_part(), claim.form.diagonal)
+    fitted = claim.answer()
+    shift = -margin if fitted.holds else margin + weights * blurred.noise
+    shifted = claim.form.with_diagonal(claim.form.diagonal + shift)
+    if (bound := Semidefinite(shifted).answer()).holds != fitted.holds:
+        undecided("whether the matrix is positive semidefinite", set())
+    return RoundedVerdict(claim, fitted, partial(form_witness, shifted, bound.vector))
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,16 +138,16 @@ class Positivity(Claim):
         )
 
     @cached_property
-    def _form(self) -> Matrix:
+    def form(self) -> Matrix:
         return (
             self.matrix if self.weights is None else self.matrix.scale_rows(self.weights)
         ).symmetric_part()
 
     def question(self) -> Semidefinite:
-        return Semidefinite(self._form)
+        return Semidefinite(self.form)
 
     def tested(self) -> Matrix:
-        return self._form if self.weights is None else self._form * (1 / self.weights.sum())
+        return self.form if self.weights is None else self.form * (1 / self.weights.sum())
 
     def headline(self, holds: bool) -> str:
         subject = "The matrix" if self.weights is None else "The operator on L²(π)"
@@ -108,7 +155,7 @@ class Positivity(Claim):
 
     def witness(self, answer: Answer) -> tuple[int, ...]:
         assert answer.vector is not None
-        return integer_tuple(negative_witness(self._form, answer.vector))
+        return integer_tuple(negative_witness(self.form, answer.vector))
 
     def reason(self, answer: Answer, witness: Any) -> str:
         if answer.holds:

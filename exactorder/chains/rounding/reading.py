@@ -1,0 +1,163 @@
+"""From cells that are decimals or floats to an exact matrix, or to bounds on one."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import fmpq
+
+from exactorder.algebra.floats import DOUBLE_BITS, round_off
+from exactorder.algebra.matrix import Matrix
+from exactorder.algebra.numbers import exact, is_constant
+from exactorder.algebra.vector import ZERO, Vector
+from exactorder.chains.rounding.bounds import Box, doubles, from_doubles, logarithms, only, signs
+from exactorder.chains.rounding.cells import Cells, numeral, printing_error
+from exactorder.chains.rounding.fractions import has_striking_cell, row_fractions
+from exactorder.chains.tables import Table
+from exactorder.errors import InvalidInput
+
+_FEWEST_STATES_IN_BULK = 20
+_CELLS_SAMPLED = 30
+_FLOATS: dict[int, Any] = {11: np.float16, 24: np.float32, DOUBLE_BITS: np.float64}
+
+
+class Doubles(NamedTuple):
+    """A large table of computed floats, which is checked in bulk and read exactly at first use."""
+
+    table: Table
+    values: np.ndarray
+    bits: int
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        table = self.table
+        if table.places is None:
+            return values.reshape(table.size, table.size).sum(axis=1)
+        return np.bincount(table.places[0], values, table.size)
+
+    def diagonal(self) -> np.ndarray:
+        return self.sums(np.where(self.table.on_diagonal, self.values, 0))
+
+    def is_valid(self, discrete: bool) -> bool:
+        """Whether the rows are right but for round-off, with room to spare for the round-off of this test."""
+        exits = self.sums(np.where(self.table.on_diagonal, 0, self.values))
+        diagonal = np.where(self.table.is_implied, discrete - exits, self.diagonal())
+        slack = 0.9 * float(round_off(self.bits)) * (exits + np.abs(diagonal))
+        is_right = np.abs(exits + diagonal - discrete) <= slack
+        if discrete:
+            is_right &= exits - 1 <= 0.9 * slack
+        return bool(is_right.all() and (self.values[~self.table.on_diagonal] >= 0).all())
+
+    def matrix(self) -> Matrix:
+        used = np.flatnonzero(self.values)
+        return self.table.matrix_of(from_doubles(self.values[used]).spread(used, len(self.values)))
+
+    def box(self, discrete: bool) -> Box:
+        centre = self.matrix()
+        radius = centre * round_off(self.bits)
+        if floor := printing_error(self.table.cells) + _underflow(centre, self.bits):
+            radius = radius.with_values(radius.values + floor, radius.diagonal)
+        return _round_off_box(self.table, centre, radius, discrete)
+
+
+def as_doubles(table: Table) -> Doubles | None:
+    """Return the table as doubles, if it is large and one of its first cells shows that it is rounded."""
+    cells = table.cells
+    if min(table.size, len(cells)) < _FEWEST_STATES_IN_BULK or (
+        isinstance(cells, np.ndarray) and cells.dtype.kind in "biu"
+    ):
+        return None
+    try:
+        if (bits := _sampled_bits(table)) is None:
+            return None
+        if isinstance(cells, np.ndarray) and cells.dtype.kind == "f":
+            values = cells.astype(float)
+        elif set(map(type, cells)) <= {str, int, float, *_FLOATS.values()}:
+            values = np.fromiter(map(float, cells), float, len(cells))
+            if any(map(exact, set(map(cells.__getitem__, np.flatnonzero(values == 0).tolist())))):
+                return None
+        else:
+            return None
+    except (InvalidInput, ValueError, OverflowError):
+        return None
+    return Doubles(table, values, bits) if bits in _FLOATS and np.abs(values).max() < 1e300 else None
+
+
+def _sampled_bits(table: Table) -> int | None:
+    places = np.linspace(1, len(table.cells) - 2, _CELLS_SAMPLED).astype(np.intp)
+    sample = [table.cells[k] for k in places[~table.on_diagonal[places]].tolist()]
+    numerals = [numeral(cell) for cell in sample if isinstance(cell, str | float | np.floating)]
+    return next((x.bits for x in numerals if x.meant() is None), None)
+
+
+def _underflow(centre: Matrix, bits: int) -> fmpq:
+    """Return half the spacing of the subnormal floats, if there are any."""
+    if bits not in _FLOATS or not len(centre.rows) or not centre.values.is_rational():
+        return ZERO
+    info, least = np.finfo(_FLOATS[bits]), logarithms(centre.values).min()
+    return fmpq(2) ** (info.minexp - bits) if info.minexp - bits + 0.9 <= least < info.minexp else ZERO
+
+
+def _round_off_box(table: Table, centre: Matrix, radius: Matrix, discrete: bool) -> Box:
+    implied = centre.diagonal.nonzero() | table.is_implied | (not discrete)
+    return Box.around(table.completed(centre, discrete), radius, discrete, implied)
+
+
+def round_off_box(table: Table, cells: Cells, discrete: bool) -> Box | None:
+    """Return the bounds on computed floats, unless a row misses by more than round-off."""
+    values = cells.each(x.shortest() for x in cells.numerals)
+    centre = table.matrix_of(values)
+    floor = printing_error(table.cells) + _underflow(centre, cells.bits)
+    movable = cells.mask(x.place is not None and bool(x.written) for x in cells.numerals)
+    radius = table.matrix_of(only(abs(only(values, movable)) * round_off(cells.bits) + floor, movable))
+    misses = table.completed(centre, discrete).row_sums() - int(discrete)
+    # Rows with formulas may be right only under conditions, which validation sees to.
+    misses = only(misses, np.array(list(map(is_constant, misses))))
+    if (misses.nonzero() & (signs(radius.row_sums() - abs(misses)) <= 0)).any():
+        return None
+    box = _round_off_box(table, centre, radius, discrete)
+    return box if (signs(centre.values) > 0).all() and unfit_row(box) is None else None
+
+
+def printed_box(table: Table, values: Vector, radii: Vector, discrete: bool) -> Box:
+    centre = table.completed(table.matrix_of(values), discrete)
+    return Box.around(centre, table.matrix_of(radii), discrete, table.is_implied)
+
+
+def unfit_row(box: Box) -> int | None:
+    """Return a row that has the wrong sum everywhere within the bounds."""
+    total = int(box.discrete)
+    unfit = (signs(-box.low.row_sums() + total) < 0) | (signs(box.high.row_sums() - total) < 0)
+    return int(unfit.argmax()) if unfit.any() else None
+
+
+def small_fractions(table: Table, values: Vector, radii: Vector, discrete: bool) -> Matrix | None:
+    """Return the chain of the simplest fractions within the radii, if it is valid and no accident."""
+    used = np.flatnonzero(values.nonzero())
+    rows = table.rows_of(used)
+    order = rows.argsort(kind="stable")
+    used, starts = used[order], rows[order].searchsorted(np.arange(table.size + 1))
+    found = []
+    for i in range(table.size):
+        row = used[starts[i] : starts[i + 1]]
+        fractions = row_fractions(values[row], radii[row], None if table.is_implied[i] else int(discrete))
+        if fractions is None:
+            return None
+        found.append(fractions)
+    matrix = table.completed(table.matrix_of(Vector.concatenate(found).spread(used, len(values))), discrete)
+    return None if discrete and (signs(matrix.diagonal) < 0).any() else matrix
+
+
+def looks_rounded(table: Table, values: Vector, radii: Vector, matrix: Matrix, discrete: bool) -> bool:
+    """Whether a valid table of short decimals looks like fractions that were rounded."""
+    printed = radii.nonzero()
+    if has_striking_cell(values[printed], radii[printed]):
+        return True
+    fractions = small_fractions(table, values, radii, discrete)
+    return fractions is not None and fractions != matrix
+
+
+def rough(numbers: Vector) -> np.ndarray:
+    """Return doubles for constants, and nan for numbers with parameters."""
+    constant = (
+        np.ones(len(numbers), bool) if numbers.is_rational() else np.array(list(map(is_constant, numbers)))
+    )
+    return np.where(constant, doubles(only(numbers, constant)), np.nan)

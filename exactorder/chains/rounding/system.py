@@ -1,0 +1,262 @@
+"""Positive numbers that meet linear equations and bounds on ratios: floats propose, and exact arithmetic checks."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from exactorder.algebra.numbers import Number
+from exactorder.algebra.vector import ONE, ZERO, Vector
+from exactorder.chains.rounding.bounds import doubles, from_doubles, logarithms, only, shortened
+from exactorder.deadline import checkpoint, current_timeout
+from exactorder.errors import Undecided
+
+MOST_BANDS_PROGRAMMED = 50_000
+_TOLERANCE = 1e-6  # of the linear program, in units of a band's half-width
+_MOST_DIGITS = 17
+_INFEASIBLE = 2
+
+
+class Forms(NamedTuple):
+    """Linear forms, as their terms in ascending order of the form."""
+
+    size: int
+    rows: np.ndarray
+    variables: np.ndarray
+    coefficients: Vector
+
+    @classmethod
+    def of(cls, size: int, *parts: tuple[np.ndarray, np.ndarray, Vector]) -> Forms:
+        rows, variables, coefficients = zip(*parts, strict=True)
+        order = np.concatenate(rows).argsort(kind="stable")
+        terms = np.concatenate(rows)[order], np.concatenate(variables)[order]
+        return cls(size, *terms, Vector.concatenate(coefficients)[order])
+
+    @classmethod
+    def differences(cls, size: int, plus: Sequence[np.ndarray], minus: Sequence[np.ndarray]) -> Forms:
+        """Return sums of variables less other sums. Each side is its rows and its variables."""
+        return cls.of(size, *((a, b, Vector.full(len(a), c)) for (a, b), c in ((plus, ONE), (minus, -ONE))))
+
+    @classmethod
+    def stack(cls, forms: Sequence[Forms]) -> Forms:
+        starts = np.cumsum([0, *(each.size for each in forms)])
+        parts = (
+            (x.rows + start, x.variables, x.coefficients) for x, start in zip(forms, starts, strict=False)
+        )
+        return cls.of(int(starts[-1]), *parts)
+
+    def at(self, x: Vector) -> Vector:
+        return (self.coefficients * x[self.variables]).sum_by(self.rows, self.size)
+
+
+class Bands(NamedTuple):
+    """For each band, ``low ≤ (a sum of variables) / (its owner) ≤ high``."""
+
+    rows: np.ndarray  # ascending
+    variables: np.ndarray
+    owners: np.ndarray
+    low: Vector
+    high: Vector
+
+    @classmethod
+    def stack(cls, bands: Sequence[Bands]) -> Bands:
+        starts = np.cumsum([0, *(len(each.owners) for each in bands)])
+        rows = np.concatenate([each.rows + start for each, start in zip(bands, starts, strict=False)])
+        _, variables, owners, low, high = zip(*bands, strict=True)
+        ends = Vector.concatenate(low), Vector.concatenate(high)
+        return cls(rows, np.concatenate(variables), np.concatenate(owners), *ends)
+
+    def hold(self, x: Vector) -> bool:
+        ratios = x[self.variables].sum_by(self.rows, len(self.owners)) / x[self.owners]
+        return bool(((ratios - self.low).signs() >= 0).all() and ((self.high - ratios).signs() >= 0).all())
+
+    def excess(self, kept: np.ndarray, bound: Vector) -> Forms:
+        """Return ``sum − bound·owner`` for the bands that are ``kept``."""
+        terms, count = kept[self.rows], int(kept.sum())
+        sums = (
+            (np.cumsum(kept) - 1)[self.rows[terms]],
+            self.variables[terms],
+            Vector.full(int(terms.sum()), ONE),
+        )
+        return Forms.of(count, sums, (np.arange(count), self.owners[kept], -bound[kept]))
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    """It is homogeneous. The variables that are ``fixed`` keep their proposed values."""
+
+    bands: Bands
+    balances: Sequence[Forms]  # which must vanish
+    proposal: Vector
+    fixed: np.ndarray
+
+    @cached_property
+    def _widths(self) -> Vector:
+        return self.bands.high - self.bands.low
+
+    @cached_property
+    def _is_open(self) -> np.ndarray:
+        return self._widths.nonzero()
+
+    @cached_property
+    def _equations(self) -> Forms:
+        return Forms.stack([self.bands.excess(~self._is_open, self.bands.low), *self.balances])
+
+    @cached_property
+    def _scales(self) -> np.ndarray:
+        """Roughly how far each variable may move, relative to itself."""
+        bands, is_open = self.bands, self._is_open
+        relative = np.zeros(len(is_open))
+        relative[is_open] = np.exp2(logarithms(self._widths[is_open]) - logarithms(bands.high[is_open])) / 2
+        scales = np.full(len(self.proposal), max(relative[is_open].min(initial=0.1), 1e-15))
+        alone = np.bincount(bands.rows, minlength=len(is_open))[bands.rows] == 1
+        np.maximum.at(scales, bands.variables[alone], relative[bands.rows[alone]])
+        return scales
+
+    def solve(self, as_proposed: bool = False) -> Vector | None:
+        """Return a solution in short numbers, or the proposal itself if it is one and is wanted."""
+        if as_proposed and not self._equations.at(self.proposal).any() and self.bands.hold(self.proposal):
+            return self.proposal
+        if (solution := self._near(self.proposal, self._equations)) is not None:
+            return solution
+        if (centred := self._centred()) is None:
+            return None
+        return self._near(*centred)
+
+    def _near(self, proposal: Vector, equations: Forms) -> Vector | None:
+        for digits in self._digits():
+            x = only(proposal, self.fixed) + shortened(only(proposal, ~self.fixed), digits)
+            capacities = np.where(self.fixed, -np.inf, logarithms(x) + np.log2(self._scales))
+            repaired = _repaired(x, equations, capacities)
+            if repaired is not None and (repaired.signs() > 0).all() and self.bands.hold(repaired):
+                return repaired
+        return None
+
+    def _digits(self) -> Iterator[int]:
+        least = math.ceil(-math.log10(self._scales.min()) + 1.9)
+        yield from dict.fromkeys(min(least + extra, _MOST_DIGITS) for extra in (0, 3, 8))
+
+    def _scaled(self, forms: Forms, units: Vector | None) -> tuple[Any, np.ndarray]:
+        """Return the forms in these units, as a matrix on the scaled moves of the variables and a constant."""
+        from scipy.sparse import csr_array
+
+        terms = forms.coefficients * self.proposal[forms.variables]
+        if units is None:
+            units = (
+                abs(terms).sum_by(forms.rows, forms.size) * from_doubles(self._scales.min(keepdims=True))[0]
+            )
+            units += Vector.of_fractions((~units.nonzero()).astype(np.int64))
+        entries = doubles(terms / units[forms.rows]) * self._scales[forms.variables]
+        matrix = csr_array((entries, (forms.rows, forms.variables)), (forms.size, len(self.proposal) + 1))
+        return matrix, doubles(terms.sum_by(forms.rows, forms.size) / units)
+
+    def _centred(self) -> tuple[Vector, Forms] | None:
+        """Propose the point that is furthest inside its nearest bound, and the equations that it must meet."""
+        from scipy.optimize import linprog
+        from scipy.sparse import csr_array, vstack
+
+        bands, is_open, count = self.bands, self._is_open, len(self.proposal)
+        if len(is_open) > MOST_BANDS_PROGRAMMED:
+            raise Undecided(
+                f"Fitting these rounded entries needs a linear program in {len(is_open):,} of them, and the "
+                f"limit is {MOST_BANDS_PROGRAMMED:,}. Give them as doubles, with all their digits."
+            )
+        checkpoint()
+        units = (self._widths * self.proposal[bands.owners])[is_open] / 2
+        (above, over), (below, under) = (self._scaled(bands.excess(is_open, end), units) for end in bands[3:])
+        size = 2 * len(units)
+        margin = csr_array((np.ones(size), (np.arange(size), np.full(size, count))), (size, count + 1))
+        equal, misses = self._scaled(self._equations, None)
+        if not np.abs(np.concatenate([over, under, misses])).max(initial=0) < 1e15:
+            return None
+        # The system is homogeneous, so that one variable must stay for the margin to mean anything.
+        pinned = self.fixed if self.fixed.any() else np.arange(count) == logarithms(self.proposal).argmax()
+        limits = np.column_stack([np.where(pinned, 0, -0.999 / self._scales), np.where(pinned, 0, np.inf)])
+        result = linprog(
+            -np.eye(1, count + 1, count)[0],
+            vstack([-above, below]) + margin,
+            np.concatenate([over, -under]),
+            equal,
+            -misses,
+            np.vstack([limits, [-_TOLERANCE, 1]]),
+            method="highs-ipm",
+            options={"time_limit": current_timeout()},
+        )
+        checkpoint()
+        if result.status == _INFEASIBLE:
+            return None
+        if not result.success:
+            raise Undecided("The search for exact chains within the rounding broke down. Give more digits.")
+        point = self.proposal * (from_doubles(result.x[:-1] * self._scales) + 1)
+        if result.x[-1] > _TOLERANCE:
+            return point, self._equations
+        # There is no room inside, so the bounds that are reached are met exactly.
+        reached = np.zeros((2, len(is_open)), bool)
+        reached[:, is_open] = result.slack.reshape(2, -1) < _TOLERANCE
+        return point, Forms.stack([self._equations, *map(bands.excess, reached, bands[3:])])
+
+
+def _repaired(x: Vector, equations: Forms, capacities: np.ndarray) -> Vector | None:
+    """Make the equations hold exactly. Each one moves the variable that has the most room, and shortest go first.
+
+    For flows this passes every imbalance along a spanning tree of the heaviest edges.
+    """
+    misses = equations.at(x)
+    if not misses.any():
+        return x
+    rows, holders = _sparse_rows(equations, capacities > -np.inf)
+    residuals, room = list(misses), capacities.tolist()
+    queue = sorted((len(row), i) for i, row in rows.items())
+    steps = []
+    while queue:
+        length, i = heapq.heappop(queue)
+        if i not in rows or len(rows[i]) != length:
+            continue
+        checkpoint()
+        if not (row := rows.pop(i)):
+            if residuals[i]:
+                return None
+            continue
+        pivot = max(row, key=room.__getitem__)
+        for j in sorted(holders.pop(pivot)):
+            if pivot in rows.get(j, ()):
+                factor = rows[j][pivot] / row[pivot]
+                _subtract(rows[j], row, factor)
+                residuals[j] -= factor * residuals[i]
+                for variable in row:
+                    holders[variable].add(j)
+                heapq.heappush(queue, (len(rows[j]), j))
+        steps.append((pivot, row, residuals[i]))
+    moves: dict[int, Number] = {}
+    for pivot, row, residual in reversed(steps):
+        moves[pivot] = -sum((row[v] * moves[v] for v in row if v in moves), residual) / row[pivot]
+    return x + Vector.of(moves.values()).spread(np.array(list(moves), dtype=np.intp), len(x))
+
+
+def _sparse_rows(
+    forms: Forms, is_free: np.ndarray
+) -> tuple[dict[int, dict[int, Number]], dict[int, set[int]]]:
+    """Return each form as a dict of its free variables, and the forms that hold each variable."""
+    rows: dict[int, dict[int, Number]] = {i: {} for i in range(forms.size)}
+    holders = defaultdict(set)
+    free = is_free[forms.variables] & forms.coefficients.nonzero()
+    terms = forms.rows[free].tolist(), forms.variables[free].tolist(), forms.coefficients[free]
+    for i, variable, coefficient in zip(*terms, strict=True):
+        rows[i][variable] = coefficient
+        holders[variable].add(i)
+    return rows, holders
+
+
+def _subtract(target: dict[int, Number], row: dict[int, Number], factor: Number) -> None:
+    for variable, coefficient in row.items():
+        if value := target.get(variable, ZERO) - factor * coefficient:
+            target[variable] = value
+        else:
+            del target[variable]

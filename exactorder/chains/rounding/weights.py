@@ -1,0 +1,76 @@
+"""Weights that hold floats: a target, or a law that was given with a chain."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from flint import fmpq
+
+from exactorder.algebra.floats import round_off
+from exactorder.algebra.vector import ZERO, Vector
+from exactorder.chains.rounding import notes
+from exactorder.chains.rounding.bounds import Law, only, shortened, signs
+from exactorder.chains.rounding.cells import Cells, read_cells
+from exactorder.chains.rounding.fractions import row_fractions
+from exactorder.errors import InvalidInput
+
+_DIGITS = 15
+
+
+class Weights(NamedTuple):
+    values: Vector
+    notes: tuple[str, ...] = ()
+    error: fmpq = ZERO  # relative
+
+
+def named_cells(values: Sequence[Any] | np.ndarray, name: str) -> Cells | Vector:
+    try:
+        return read_cells(values)
+    except InvalidInput as error:
+        raise InvalidInput(f"In {name}: {error}") from None
+
+
+def read_weights(
+    values: Sequence[Any] | np.ndarray,
+    name: str = "the target",
+    states: Sequence[Any] | None = None,
+    as_written: bool = False,
+) -> Weights:
+    """Read floats as the short numbers that they all stand for, or else as decimals with an error.
+
+    >>> read_weights([0.1 + 0.2, 1 / 3]).values.items.tolist()
+    [3/10, 1/3]
+    """
+    cells = named_cells(values, name)
+    if isinstance(cells, Vector):
+        return Weights(cells)
+    if as_written:
+        return Weights(cells.written)
+    states = states or range(len(values))
+    if (meant := cells.meant()) is not None:
+        change = notes.weights_change(cells.written, meant, states)
+        return Weights(meant, (f"In {name}: {notes.READ_AS_SIMPLE} {change}",) * (meant != cells.written))
+    read = only(cells.written, ~cells.is_long) + shortened(only(cells.written, cells.is_long), _DIGITS)
+    change = notes.weights_change(cells.written, read, states)
+    return Weights(read, (f"In {name}: The floats are rounded. {change}",), round_off(cells.bits))
+
+
+def law_readings(cells: Cells | Vector, rounded: bool | None) -> list[Law]:
+    """Return what ``pi`` may mean, the strictest first. There is none if a weight is clearly negative."""
+    if isinstance(cells, Vector):
+        return [Law.exactly(cells)]
+    written = cells.written
+    if rounded is False:
+        return [Law.exactly(written)]
+    meant = cells.meant()
+    if not written.is_rational():
+        return [Law.exactly(meant or written)]
+    if rounded and meant is not None:
+        radii = cells.half_units()
+        fractions = row_fractions(meant, only(radii, meant.nonzero()), 1)
+        return [*([Law.exactly(fractions)] if fractions else []), Law.around(meant, radii)]
+    error = round_off(cells.bits)
+    # An eigenvector from a solver has errors that are small only beside its largest entries.
+    loose = [Law.around(written, abs(written) * error), Law.around(written, abs(written).sum() * error)]
+    readings = loose if meant is None else [Law.exactly(meant), *loose]
+    return [law for law in readings if (signs(law.high) >= 0).all()] or [Law.exactly(written)]
