@@ -9,7 +9,7 @@ import sympy
 from flint import arb, arb_poly, ctx, fmpq, fmpq_poly, fmpz, fmpz_poly
 
 from exactorder.algebra.isolation import confirm_hints, isolate, root_bound, sign_at, split_rational_roots
-from exactorder.algebra.sympy_roots import Coefficients, flint_polynomial, indexed_root  # noqa: F401
+from exactorder.algebra.sympy_roots import Coefficients, indexed_root
 from exactorder.deadline import checkpoint
 
 START_BITS = 112  # enough to print a number

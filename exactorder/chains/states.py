@@ -53,6 +53,15 @@ def position_of(state: Any, states: States) -> int:
 
 def values_by_state(given: Any, states: States, name: str, missing: Any = None) -> Vector:
     """Read a sequence, a dict by state, or a callable on a state. A dict may leave out ``missing`` values."""
+    cells = cells_by_state(given, states, name, missing)
+    try:
+        return Vector.read(cells)
+    except InvalidInput as error:
+        raise InvalidInput(f"In {name}: {error}") from None
+
+
+def cells_by_state(given: Any, states: States, name: str, missing: Any = None) -> list[Any]:
+    """Return one value for each state, as it was given."""
     if hasattr(given, "to_dict") and getattr(given, "ndim", None) == 1:
         is_positional = list(given.index) == list(range(len(states))) and set(given.index) != set(states)
         given = given.to_numpy() if is_positional else given.to_dict()
@@ -68,10 +77,7 @@ def values_by_state(given: Any, states: States, name: str, missing: Any = None) 
         raise InvalidInput(f"{name} must be a sequence, a dict by state, or a callable on a state.")
     if len(values) != len(states):
         raise InvalidInput(f"{name} has length {len(values)}, but the chain has {len(states)} states.")
-    try:
-        return Vector.read([_truth_as_number(x) for x in values])
-    except InvalidInput as error:
-        raise InvalidInput(f"In {name}: {error}") from None
+    return list(map(_truth_as_number, values))
 
 
 def _truth_as_number(value: Any) -> Any:

@@ -271,7 +271,7 @@ def _read_matrix(given: Any, name: str) -> Matrix:
         table = tabulate(given)
         if table.size > MAX_DIMENSION:
             raise InvalidInput(f"The dimension is {table.size:,}, and the limit is {MAX_DIMENSION}.")
-        return table.as_written()
+        return table.matrix_of(Vector.read(table.cells))
     except InvalidInput as error:
         raise InvalidInput(f"In {name}: {error}") from None
 

@@ -8,6 +8,7 @@ from functools import partial, singledispatch
 from typing import Any, Protocol
 
 from exactorder.chains.build import as_process
+from exactorder.chains.chain import Chain
 from exactorder.chains.operator import Process
 from exactorder.deadline import time_limit
 from exactorder.errors import InvalidInput, NotApplicable
@@ -55,10 +56,14 @@ class FiniteJudge:
 
 @singledispatch
 def judge(first: Process, second: Process, cost: Any, through: Any, degree: Any) -> Judge:
-    """Check that two processes can be compared. Other kinds of process than finite chains register their own."""
+    """Check that two processes can be compared. Those on infinite spaces register their own."""
     if degree is not None:
         raise InvalidInput("degree applies to chains on infinite spaces. Leave it out for finite chains.")
-    return FiniteJudge(Contest.of(first, second, cost, through))
+    if isinstance(first, Chain) and isinstance(second, Chain):
+        return FiniteJudge(Contest.of(first, second, cost, through))
+    from exactorder.orders.discretized import sampled_judge
+
+    return sampled_judge(first, second, cost, through)
 
 
 def _judge_of(P: Any, Q: Any, cost: Any, through: Any, degree: Any) -> Judge:

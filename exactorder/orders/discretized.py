@@ -20,8 +20,8 @@ from exactorder.chains.discretized import Discretized
 from exactorder.chains.operator import Process
 from exactorder.chains.states import state_text
 from exactorder.deadline import checkpoint
-from exactorder.errors import InvalidInput, Undecided
-from exactorder.orders.compare import FiniteJudge, judge
+from exactorder.errors import Undecided
+from exactorder.orders.compare import FiniteJudge
 from exactorder.orders.contest import Contest
 from exactorder.orders.dominance import Dominance, function_text, integer_tuple
 from exactorder.orders.efficiency import Efficiency
@@ -216,9 +216,6 @@ def _generator(process: Process) -> tuple[Chain, Number | None]:
     return Generator.trusted(*parts), None
 
 
-@judge.register(Discretized)
-def _sampled_judge(first: Process, second: Process, cost: Any, through: Any, degree: Any) -> SampledJudge:
+def sampled_judge(first: Process, second: Process, cost: Any, through: Any) -> SampledJudge:
     (one, delta), (other, other_delta) = _generator(first), _generator(second)
-    if degree is not None:
-        raise InvalidInput("degree applies to chains on infinite spaces. Leave it out for finite chains.")
     return SampledJudge(Contest.of(one, other, cost, through), (delta, other_delta))

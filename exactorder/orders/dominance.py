@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import Number
-from exactorder.algebra.questions import Answer, Map, Question
+from exactorder.algebra.questions import Answer, Map, Question, Semidefinite
 from exactorder.algebra.regions.domain import Domain
 from exactorder.algebra.semidefinite import quadratic_form
 from exactorder.algebra.vector import Vector
@@ -132,6 +132,10 @@ class Covariance(Dominance):
         value = quadratic_form(self.contest.covariance.matrix, Vector.read(witness))
         value /= self.contest.first.chain.weights.sum()
         return f"For {function_text(witness)}, ⟨f, ({Q} − {P})f⟩ = {short_text(value)} is negative."
+
+    def normalised_question(self) -> Question:
+        """Return the question in π itself, which is equivalent to the claim even where all the weights vanish."""
+        return Semidefinite(self.tested(), balanced=True)
 
     def tested(self) -> Matrix:
         return self.contest.covariance.matrix * (1 / self.contest.first.chain.weights.sum())

@@ -77,7 +77,7 @@ class Efficiency(Dominance):
         if self._follows_from_covariance:
             yield self.contest.tierney
             if not self.is_covariance:
-                yield Semidefinite(Covariance(self.contest).tested(), balanced=True)
+                yield Covariance(self.contest).normalised_question()
 
     @property
     def _is_settled_by_covariance(self) -> bool:

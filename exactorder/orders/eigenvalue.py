@@ -12,7 +12,7 @@ from exactorder.algebra.ordered_roots import OrderedRoots
 from exactorder.algebra.questions import Answer, Question
 from exactorder.errors import NotApplicable, Undecided
 from exactorder.orders.contest import Contest
-from exactorder.orders.dominance import Dominance, form_evidence
+from exactorder.orders.dominance import Covariance, Dominance, form_evidence
 from exactorder.render.numbers import short_text
 from exactorder.results.certificates import numerals
 
@@ -46,7 +46,7 @@ class Eigenvalue(Dominance):
     def sufficient(self) -> Iterable[Question]:
         require_reversible(self.contest)
         yield self.contest.tierney
-        yield self.contest.covariance
+        yield Covariance(self.contest).normalised_question()
 
     def answer(self) -> Answer:
         question = self._question

@@ -1,21 +1,22 @@
 """Asymptotic variances and covariances, and the Poisson equation behind them."""
 
 from collections.abc import Iterable, Sequence
-from functools import singledispatch
 from typing import Any
 
 import numpy as np
 import sympy
 
 from exactorder.algebra import dense
-from exactorder.algebra.numbers import Number, is_constant, parameters, sign, to_sympy
+from exactorder.algebra.numbers import parameters, to_sympy
 from exactorder.algebra.solve import solve
 from exactorder.algebra.vector import ONE, Vector
 from exactorder.chains.build import as_chain, as_process
+from exactorder.chains.discretized import Discretized
 from exactorder.chains.operator import Operator, Process
 from exactorder.chains.states import states_text
 from exactorder.errors import InvalidInput
-from exactorder.variance.form import VarianceForm, variance_form
+from exactorder.variance.form import VarianceForm, variance_form, variance_value
+from exactorder.variance.sampled import sampled_covariances
 
 
 def asymptotic_variance(chain: Any, f: Any) -> sympy.Expr:
@@ -27,7 +28,7 @@ def asymptotic_variance(chain: Any, f: Any) -> sympy.Expr:
     >>> asymptotic_variance([["3/4", "1/4"], ["1/4", "3/4"]], [1, -1])
     3
     """
-    return covariance_table(as_process(chain), [f])[0][0]
+    return _covariances(as_process(chain), [f])[0][0]
 
 
 def asymptotic_covariance(chain: Any, functions: Iterable[Any]) -> sympy.ImmutableMatrix:
@@ -38,12 +39,12 @@ def asymptotic_covariance(chain: Any, functions: Iterable[Any]) -> sympy.Immutab
     """
     if not isinstance(functions, Iterable) or not (functions := list(functions)):
         raise InvalidInput("Give a list of one or more functions.")
-    return sympy.ImmutableMatrix(covariance_table(as_process(chain), functions))
+    return sympy.ImmutableMatrix(_covariances(as_process(chain), functions))
 
 
-@singledispatch
-def covariance_table(process: Process, functions: Sequence[Any]) -> list[list[sympy.Expr]]:
-    """A process that has no exact operator registers its own."""
+def _covariances(process: Process, functions: Sequence[Any]) -> list[list[sympy.Expr]]:
+    if isinstance(process, Discretized):
+        return sampled_covariances(process, functions)
     form = _form_by_linearity(*process.represent(functions))
     return [list(map(variance_value, *rows)) for rows in zip(*form, strict=True)]
 
@@ -64,15 +65,6 @@ def _form_by_linearity(operator: Operator, functions: list[Vector]) -> VarianceF
         coefficients[k, column] = x
     form = variance_form(operator, basis)
     return VarianceForm(*(dense.product(dense.product(coefficients, part), coefficients.T) for part in form))
-
-
-def variance_value(drift: Number, finite: Number) -> sympy.Expr:
-    if not drift:
-        return to_sympy(finite)
-    if is_constant(drift):
-        return sign(drift) * sympy.oo
-    growth = to_sympy(drift)
-    return sympy.Piecewise((to_sympy(finite), sympy.Eq(growth, 0)), (sympy.oo, growth > 0), (-sympy.oo, True))
 
 
 def poisson_solution(chain: Any, f: Any) -> tuple[sympy.Expr, ...]:

@@ -1,18 +1,21 @@
 """Second moments after finitely many steps, or at a finite time."""
 
-from functools import singledispatch
 from typing import Any
 
 import sympy
 
+from exactorder.algebra.closed_forms import EXP, closed_form
 from exactorder.algebra.matrix import Matrix
-from exactorder.algebra.numbers import to_sympy
+from exactorder.algebra.numbers import Number, exact, known_sign, to_sympy
 from exactorder.algebra.powers import power_apply
+from exactorder.algebra.resolvent import Resolvent, moments
 from exactorder.algebra.vector import ONE, Vector
-from exactorder.chains.build import as_kernel, as_process
-from exactorder.chains.operator import Process
+from exactorder.chains.build import as_chain, as_process
+from exactorder.chains.discretized import Discretized
 from exactorder.chains.states import whole_number
 from exactorder.chains.validation import start_law
+from exactorder.errors import InvalidInput
+from exactorder.render.numbers import short_text
 
 
 def autocovariance(chain: Any, f: Any, lag: Any) -> sympy.Expr:
@@ -21,38 +24,54 @@ def autocovariance(chain: Any, f: Any, lag: Any) -> sympy.Expr:
     >>> autocovariance([["3/4", "1/4"], ["1/4", "3/4"]], [1, -1], lag=2)
     1/4
     """
-    return autocovariance_of(as_process(chain), f, lag)
-
-
-@singledispatch
-def autocovariance_of(process: Process, f: Any, lag: Any) -> sympy.Expr:
-    """A process that has no exact operator registers its own."""
+    process = as_process(chain)
+    if isinstance(process, Discretized):
+        return autocovariance(process.generator, f, process.delta * whole_number(lag, "lag"))
     operator, (values,) = process.represent([f])
     weighted = operator.gram.apply(operator.centre(values)) / operator.mass
-    if not operator.discrete:
-        from exactorder.variance.discretization import exponential_moment
-
-        return exponential_moment(operator.step, weighted, values, lag)
-    return to_sympy(weighted.dot(power_apply(operator.step, values, whole_number(lag, "lag"))))
+    return _evolved(weighted, operator.step, values, _duration(lag, "lag", operator.discrete))
 
 
-def mean_squared_error(P: Any, f: Any, n: int, start: Any = None) -> sympy.Expr:
+def mean_squared_error(P: Any, f: Any, n: Any, start: Any = None) -> sympy.Expr:
     """Return ``E[(mean of f(X_0) … f(X_{n−1}) − E_π f)²]``. ``start`` is a state or a law, by default π.
+
+    For a generator, ``n`` is a time, and the mean is that over ``[0, n]``.
 
     >>> mean_squared_error([["3/4", "1/4"], ["1/4", "3/4"]], [1, -1], n=2)
     3/4
     """
-    kernel, n = as_kernel(P), whole_number(n, "n", least=1)
-    size, values = kernel.size, kernel.values(f)
-    centred = values - kernel.probabilities.dot(values)
-    law = kernel.probabilities if start is None else start_law(start, kernel.states)
+    chain = as_chain(P)
+    if not (n := _duration(n, "n", chain.discrete)):
+        raise InvalidInput("n must be positive: at least 1 for a kernel.")
+    size, values = chain.size, chain.values(f)
+    centred = values - chain.probabilities.dot(values)
+    law = chain.probabilities if start is None else start_law(start, chain.states)
 
-    # From each state, a = E[S] and b = E[S²] grow by a ← f + Pa and b ← f² + 2f·Pa + Pb: one linear map.
-    constant, first, second = 2 * size, [], []
-    for value, row in zip(centred, kernel.step.row_dicts(), strict=True):
-        first.append({**row, constant: value})
-        later = {size + j: p for j, p in row.items()}
-        second.append({**{j: 2 * value * p for j, p in row.items()}, **later, constant: value * value})
-    recurrence = Matrix.of_rows([*first, *second, {constant: ONE}])
-    moments = power_apply(recurrence, Vector.concatenate([Vector.full(constant), Vector.full(1, ONE)]), n)
-    return to_sympy(law.dot(moments[size:constant]) / n**2)
+    # From each state, a = E[S] and b = E[S²] follow one linear map: a ← f + Pa and b ← f² + 2f·Pa + Pb,
+    # or in continuous time a′ = f + Ga and b′ = 2f·a + Gb. The last coordinate holds the constant 1.
+    one, first, second = 2 * size, [], []
+    for i, (value, row) in enumerate(zip(centred, chain.step.row_dicts(), strict=True)):
+        first.append({**row, one: value})
+        gain = {**row, one: value / 2} if chain.discrete else {i: ONE}
+        second.append({j: 2 * value * x for j, x in gain.items()} | {size + j: x for j, x in row.items()})
+    recurrence = Matrix.of_rows([*first, *second, {one: ONE * int(chain.discrete)}])
+    left = Vector.concatenate([Vector.full(size), law / n**2, Vector.full(1)])
+    return _evolved(left, recurrence, Vector.unit(one + 1, one), n)
+
+
+def _duration(value: Any, name: str, discrete: bool) -> int | Number:
+    """Read a count of steps as an ``int``, and a time as an exact number."""
+    if discrete:
+        return whole_number(value, name)
+    if known_sign(time := exact(value)) < 0:
+        raise InvalidInput(f"{name} must be a time of at least 0, not {short_text(time)}.")
+    return time
+
+
+def _evolved(left: Vector, matrix: Matrix, right: Vector, duration: int | Number) -> sympy.Expr:
+    """Return ``leftᵀ·matrix^steps·right``, or ``leftᵀ·exp(time·matrix)·right`` in closed form."""
+    if isinstance(duration, int) or not duration:
+        return to_sympy(left.dot(power_apply(matrix, right, duration or 0)))
+    rates = matrix.to_dense()
+    resolvent = Resolvent.of(rates)
+    return closed_form(resolvent.poles(moments(rates, left, right, resolvent.degree)), EXP, duration)

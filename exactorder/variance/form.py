@@ -9,8 +9,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import sympy
 
 from exactorder.algebra import dense
+from exactorder.algebra.numbers import Number, is_constant, sign, to_sympy
 from exactorder.algebra.solve import bilinear_inverse, solve
 from exactorder.algebra.vector import ONE, Vector, objects
 from exactorder.chains.operator import Operator
@@ -45,6 +47,16 @@ def variance_form(operator: Operator, functions: Sequence[Vector]) -> VarianceFo
         return VarianceForm(dense.zeros(*finite.shape), finite / divisor)
     between = [operator.gram.apply(operator.centre(part)) for part in invariant]
     return VarianceForm(dense.dots(between, functions) / divisor, finite / divisor)
+
+
+def variance_value(drift: Number, finite: Number) -> sympy.Expr:
+    """Return the limit of ``n·drift + finite``."""
+    if not drift:
+        return to_sympy(finite)
+    if is_constant(drift):
+        return sign(drift) * sympy.oo
+    growth = to_sympy(drift)
+    return sympy.Piecewise((to_sympy(finite), sympy.Eq(growth, 0)), (sympy.oo, growth > 0), (-sympy.oo, True))
 
 
 def poisson_vectors(operator: Operator, functions: Sequence[Vector]) -> list[Vector]:

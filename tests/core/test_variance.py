@@ -170,3 +170,11 @@ def test_nearly_decomposable():
 def test_bad_input(call, message):
     with pytest.raises(eo.InvalidInput, match=message):
         call()
+
+
+def test_the_mean_over_a_time_against_the_integral_of_the_autocovariance():
+    generator, (s, T) = rows("-1 1; 2 -2"), sympy.symbols("s T", positive=True)
+    integral = 2 * sympy.integrate((T - s) * sympy.Rational(2, 9) * sympy.exp(-3 * s), (s, 0, T)) / T**2
+    assert (eo.mean_squared_error(generator, [1, 0], T) - integral).expand() == 0
+    # In a short time the chain stays where it began.
+    assert abs(eo.evaluate(eo.mean_squared_error(generator, [1, 0], "1e-20", start=1), 30) - 4 / 9) < 1e-15

@@ -22,6 +22,7 @@ from exactorder.algebra.fields.generators import (
 )
 from exactorder.algebra.fields.roots import to_root
 from exactorder.algebra.fields.signs import known_sign
+from exactorder.algebra.sympy_roots import square_root
 from exactorder.deadline import checkpoint
 from exactorder.render.numbers import short_latex, short_text
 
@@ -199,7 +200,7 @@ class _Writer:
         if isinstance(generator, Exponential):
             return sympy.exp(self.number(generator.argument * generator.step))
         if isinstance(generator, Surd):
-            return sympy.sqrt(int(generator.radicand))
+            return square_root(int(generator.radicand))
         assert isinstance(generator, Opaque)
         return (
             generator.function(*map(self.number, generator.operands))

@@ -1,0 +1,56 @@
+"""Variances of ``exp(ΔG)`` in closed form.
+
+With ``L = −G`` and centred f, ``v(f, exp(ΔG)) = <f, coth(ΔL/2) f>``, reversible or not.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import sympy
+
+from exactorder.algebra.closed_forms import COTH, closed_form, coth_limit
+from exactorder.algebra.numbers import Number, to_sympy
+from exactorder.algebra.resolvent import Pole, Resolvent, moments
+from exactorder.algebra.vector import ZERO, Vector
+from exactorder.chains.discretized import Discretized
+from exactorder.chains.operator import Process
+from exactorder.variance.form import variance_value
+
+
+class SampledCovariance(NamedTuple):
+    """The partial fractions of the symmetrised ``<f, (z − L)⁻¹g>``."""
+
+    drift: Number  # the residue at 0, where f and g have different means on the closed classes
+    poles: list[Pole]
+
+    def at(self, delta: Number) -> sympy.Expr:
+        return self._unless_infinite(closed_form(self.poles, COTH, delta / 2))
+
+    def limit(self) -> sympy.Expr:
+        return self._unless_infinite(to_sympy(2 * coth_limit(self.poles)))
+
+    def _unless_infinite(self, finite: sympy.Expr) -> sympy.Expr:
+        growth = variance_value(self.drift, ZERO)
+        return growth if growth.is_infinite else growth + finite
+
+
+def partial_fractions(generator: Process, functions: Sequence[Any]) -> list[list[SampledCovariance]]:
+    operator, vectors = generator.represent(functions)
+    laplacian = operator.laplacian.to_dense()
+    resolvent = Resolvent.of(laplacian, diagonalizable=operator.is_reversible)
+    centred = list(map(operator.centre, vectors))
+    weighted = [operator.gram.apply(f) / operator.mass for f in centred]
+    table = [[Vector.of(moments(laplacian, f, g, resolvent.degree)) for g in centred] for f in weighted]
+
+    def covariance(i: int, j: int) -> SampledCovariance:
+        poles = resolvent.poles(list((table[i][j] + table[j][i]) / 2))
+        drift = next(pole.numerators[0][0] for pole in poles if not pole.factor[0])
+        return SampledCovariance(drift, [pole for pole in poles if pole.factor[0]])
+
+    return [[covariance(i, j) for j in range(len(table))] for i in range(len(table))]
+
+
+def sampled_covariances(chain: Discretized, functions: Sequence[Any]) -> list[list[sympy.Expr]]:
+    return [[each.at(chain.delta) for each in row] for row in partial_fractions(chain.generator, functions)]
