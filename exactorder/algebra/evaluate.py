@@ -12,9 +12,9 @@ import sympy
 from flint import acb, acb_poly, arb, ctx, fmpq, fmpz
 from mpmath.libmp import from_man_exp
 
-from exactorder.algebra.complex_roots import indexed_ball
-from exactorder.algebra.roots import precisions
-from exactorder.algebra.sympy_roots import flint_polynomial
+from exactorder.algebra.roots.complex import indexed_ball
+from exactorder.algebra.roots.real import precisions
+from exactorder.algebra.roots.writing import flint_polynomial
 from exactorder.errors import InvalidInput, Undecided
 from exactorder.limits import MAX_DIGITS
 

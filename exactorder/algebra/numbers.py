@@ -26,7 +26,7 @@ from exactorder.algebra.fields.signs import is_constant, known_sign, sign
 from exactorder.algebra.fields.substitution import derivative, substitute
 from exactorder.algebra.fields.writing import to_sympy
 from exactorder.algebra.floats import from_binary, from_float, from_mpf
-from exactorder.algebra.roots import RealRoot, precisions
+from exactorder.algebra.roots.real import RealRoot, precisions
 from exactorder.errors import InvalidInput
 from exactorder.notation.expressions import parse_expression
 from exactorder.notation.numerals import parse_rational, quoted

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import sympy
 
-from exactorder.algebra.exponential import Exponential
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import Number, exact, known_sign, parameters, substitute, to_sympy
 from exactorder.algebra.regions.domain import Domain, point_of
+from exactorder.algebra.spectral.exponential import Exponential
 from exactorder.algebra.vector import Vector
 from exactorder.chains.chain import Kernel
 from exactorder.chains.operator import Operator, Process, matrix_of

@@ -10,13 +10,13 @@ from math import comb, prod
 import numpy as np
 import sympy
 
-from exactorder.algebra.exponential import Exponential
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import Number, exponential
 from exactorder.algebra.polynomials import Polynomial
 from exactorder.algebra.powers import require_short_power
 from exactorder.algebra.regions.conditions import TRUE, Condition, all_of
 from exactorder.algebra.solve import solve
+from exactorder.algebra.spectral.exponential import Exponential
 from exactorder.algebra.vector import ONE, ZERO, Vector
 from exactorder.deadline import checkpoint
 from exactorder.general.laws import Pearson, matrix_text, number_text

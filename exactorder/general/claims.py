@@ -14,11 +14,11 @@ from exactorder.algebra import dense
 from exactorder.algebra.determinants import determinant
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import Number, is_constant, parameters, to_sympy
-from exactorder.algebra.ordered_roots import OrderedRoots
 from exactorder.algebra.questions import AllOf, Answer, Map, NonNegative, Question, Semidefinite, Zero
 from exactorder.algebra.regions.domain import Domain
 from exactorder.algebra.semidefinite import quadratic_form
 from exactorder.algebra.solve import solve
+from exactorder.algebra.spectral.ordering import OrderedRoots
 from exactorder.algebra.vector import ONE, ZERO, Vector, objects
 from exactorder.algebra.witness import negative_witness
 from exactorder.deadline import checkpoint, current_timeout

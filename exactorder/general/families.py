@@ -8,11 +8,9 @@ import sympy
 
 from exactorder.algebra import dense
 from exactorder.algebra.determinants import determinant
-from exactorder.algebra.eigenvalues import compare, eigenvalues, modulus
 from exactorder.algebra.ldl import leading_minors
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import Number, exact, to_sympy
-from exactorder.algebra.pencils import characteristic_polynomial
 from exactorder.algebra.regions.conditions import (
     FALSE,
     NONNEGATIVE,
@@ -24,8 +22,10 @@ from exactorder.algebra.regions.conditions import (
     has_sign,
 )
 from exactorder.algebra.regions.domain import Domain
-from exactorder.algebra.roots import RealRoot
+from exactorder.algebra.roots.real import RealRoot
 from exactorder.algebra.solve import solve
+from exactorder.algebra.spectral.eigenvalues import compare, eigenvalues, modulus
+from exactorder.algebra.spectral.pencils import characteristic_polynomial
 from exactorder.algebra.vector import ZERO, Vector
 from exactorder.chains.build import as_process
 from exactorder.chains.mixtures import listed, mixture_of, read_chances

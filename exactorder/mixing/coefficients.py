@@ -10,7 +10,7 @@ import numpy as np
 import sympy
 from flint import fmpq
 
-from exactorder.algebra.roots import rational_between
+from exactorder.algebra.roots.real import rational_between
 from exactorder.algebra.vector import ZERO
 from exactorder.errors import Undecided
 from exactorder.mixing import events

@@ -15,9 +15,9 @@ from flint import arb, ctx
 
 from exactorder.algebra import dense
 from exactorder.algebra.evaluate import accurate_ball
-from exactorder.algebra.exponential import Exponential, ball_matrix, exponential_balls
 from exactorder.algebra.numbers import Number
-from exactorder.algebra.roots import precisions
+from exactorder.algebra.roots.real import precisions
+from exactorder.algebra.spectral.exponential import Exponential, ball_matrix, exponential_balls
 from exactorder.algebra.vector import ONE, Vector
 
 TIE_BITS = 2**11  # a ball that still holds 0 at this precision is replaced by the closed form

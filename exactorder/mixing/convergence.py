@@ -11,11 +11,11 @@ import sympy
 from flint import arb, arb_mat, ctx, fmpq
 
 from exactorder.algebra import dense, graph
-from exactorder.algebra.exponential import ball_matrix, exponential_balls
 from exactorder.algebra.numbers import Number, enclose, exact, parameters, sign, to_sympy
 from exactorder.algebra.powers import power_apply
 from exactorder.algebra.regions.domain import Domain
-from exactorder.algebra.roots import precisions
+from exactorder.algebra.roots.real import precisions
+from exactorder.algebra.spectral.exponential import ball_matrix, exponential_balls
 from exactorder.algebra.vector import Vector
 from exactorder.chains.build import as_kernel, as_process
 from exactorder.chains.discretized import Discretized

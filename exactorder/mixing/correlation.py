@@ -8,13 +8,13 @@ import sympy
 from flint import arb, arb_mat, ctx, fmpz_poly
 
 from exactorder.algebra import dense
-from exactorder.algebra.eigenvalues import HALF, Formula, eigenvalues
 from exactorder.algebra.evaluate import accurate_ball, to_mpmath
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import absolute, exact, is_algebraic, power, to_sympy
-from exactorder.algebra.pencils import characteristic_polynomial, pencil_polynomial
 from exactorder.algebra.polynomials import Polynomial
-from exactorder.algebra.roots import RealRoot, locate
+from exactorder.algebra.roots.real import RealRoot, locate
+from exactorder.algebra.spectral.eigenvalues import HALF, Formula, eigenvalues
+from exactorder.algebra.spectral.pencils import characteristic_polynomial, pencil_polynomial
 from exactorder.algebra.vector import ONE, ZERO, Vector, objects
 from exactorder.deadline import checkpoint
 from exactorder.mixing.arithmetic import Value, ball_of, written

@@ -11,11 +11,11 @@ import numpy as np
 from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
 
 from exactorder.algebra import dense
-from exactorder.algebra.exponential import MOST_FORMULA_TERMS, Exponential
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import Number, exact, is_constant, sign
 from exactorder.algebra.powers import require_short_power
 from exactorder.algebra.regions.domain import EVERYWHERE, Domain
+from exactorder.algebra.spectral.exponential import MOST_FORMULA_TERMS, Exponential
 from exactorder.algebra.vector import ONE, Vector, objects
 from exactorder.chains.build import as_chain, as_process
 from exactorder.chains.chain import Chain

@@ -12,7 +12,7 @@ import sympy
 
 from exactorder.algebra.evaluate import evaluate
 from exactorder.algebra.numbers import exact, to_sympy
-from exactorder.algebra.roots import RealRoot
+from exactorder.algebra.roots.real import RealRoot
 from exactorder.chains.build import as_process
 from exactorder.errors import InvalidInput, Undecided
 from exactorder.mixing.arithmetic import Value, written

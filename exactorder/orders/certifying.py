@@ -17,7 +17,7 @@ from exactorder.algebra.regions.axes import Point
 from exactorder.algebra.regions.conditions import numbers_in
 from exactorder.algebra.regions.domain import Domain
 from exactorder.algebra.regions.search import is_implied
-from exactorder.algebra.roots import RealRoot, rational_between, real_roots
+from exactorder.algebra.roots.real import RealRoot, rational_between, real_roots
 from exactorder.algebra.vector import Vector
 from exactorder.deadline import checkpoint
 from exactorder.errors import Undecided

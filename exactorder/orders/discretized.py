@@ -11,8 +11,8 @@ from flint import arb
 
 from exactorder.algebra import dense
 from exactorder.algebra.numbers import Element, Number, is_constant
-from exactorder.algebra.ordered_roots import OrderedRoots
 from exactorder.algebra.questions import Answer, Question
+from exactorder.algebra.spectral.ordering import OrderedRoots
 from exactorder.algebra.vector import Vector
 from exactorder.chains.build import as_kernel
 from exactorder.chains.chain import Chain, Generator, Kernel

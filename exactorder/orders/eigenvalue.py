@@ -8,8 +8,8 @@ import sympy
 from flint import fmpq
 
 from exactorder.algebra.numbers import Number, to_sympy
-from exactorder.algebra.ordered_roots import OrderedRoots
 from exactorder.algebra.questions import Answer, Question
+from exactorder.algebra.spectral.ordering import OrderedRoots
 from exactorder.errors import NotApplicable, Undecided
 from exactorder.orders.contest import Contest
 from exactorder.orders.dominance import Covariance, Dominance, form_evidence

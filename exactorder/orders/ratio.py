@@ -8,10 +8,10 @@ import sympy
 from flint import fmpq
 
 from exactorder.algebra import dense
-from exactorder.algebra.eigenvalues import Formula, eigenvalues
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import to_sympy
-from exactorder.algebra.pencils import pencil_polynomial
+from exactorder.algebra.spectral.eigenvalues import Formula, eigenvalues
+from exactorder.algebra.spectral.pencils import pencil_polynomial
 from exactorder.algebra.vector import ONE
 from exactorder.errors import NotApplicable
 from exactorder.orders.contest import Contest

@@ -201,7 +201,7 @@ def _variance_witness(
 
 
 def _eigenvalue(claim: Dominance, margins: Margins) -> Outcome:
-    from exactorder.algebra.ordered_roots import OrderedRoots
+    from exactorder.algebra.spectral.ordering import OrderedRoots
 
     fitted = claim.answer()
     if claim.contest.covariance_answer.holds and _covariance(claim, margins):

@@ -15,11 +15,11 @@ import numpy as np
 from flint import arb, arb_mat, ctx
 
 from exactorder.algebra import dense
-from exactorder.algebra.exponential import ball_matrix
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import Number, enclose
 from exactorder.algebra.questions import Semidefinite
-from exactorder.algebra.roots import precisions
+from exactorder.algebra.roots.real import precisions
+from exactorder.algebra.spectral.exponential import ball_matrix
 from exactorder.algebra.vector import Vector, objects
 from exactorder.algebra.witness import negative_witness
 from exactorder.chains.chain import Chain

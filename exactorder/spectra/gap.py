@@ -8,10 +8,10 @@ from typing import Any
 import sympy
 from flint import arb, ctx, fmpq
 
-from exactorder.algebra.eigenvalues import Formula, Real, Root, largest, modulus, real_part
-from exactorder.algebra.nonreal import NonrealRoot, Part
 from exactorder.algebra.numbers import known_sign, to_sympy
-from exactorder.algebra.roots import RealRoot
+from exactorder.algebra.roots.nonreal import NonrealRoot, Part
+from exactorder.algebra.roots.real import RealRoot
+from exactorder.algebra.spectral.eigenvalues import Formula, Real, Root, largest, modulus, real_part
 from exactorder.chains.build import as_process
 from exactorder.chains.discretized import Discretized
 from exactorder.chains.operator import Process

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from exactorder.algebra.eigenvalues import Eigenvalue, Root, eigenvalues
-from exactorder.algebra.enclosures import complex_guesses, guesses
 from exactorder.algebra.numbers import Number, is_constant
-from exactorder.algebra.pencils import characteristic_polynomial
 from exactorder.algebra.regions.axes import Point
 from exactorder.algebra.regions.conditions import FALSE, NULL, Sign, any_of
 from exactorder.algebra.regions.domain import EVERYWHERE, Domain
 from exactorder.algebra.regions.families import Meets
+from exactorder.algebra.spectral.eigenvalues import Eigenvalue, Root, eigenvalues
+from exactorder.algebra.spectral.enclosures import complex_guesses, guesses
+from exactorder.algebra.spectral.pencils import characteristic_polynomial
 from exactorder.chains.operator import Operator, Process
 
 

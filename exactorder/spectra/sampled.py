@@ -5,10 +5,10 @@ from functools import cmp_to_key
 import sympy
 from flint import arb
 
-from exactorder.algebra.eigenvalues import Formula, Root
 from exactorder.algebra.evaluate import accurate_ball
-from exactorder.algebra.nonreal import NonrealRoot
 from exactorder.algebra.numbers import Number, to_sympy
+from exactorder.algebra.roots.nonreal import NonrealRoot
+from exactorder.algebra.spectral.eigenvalues import Formula, Root
 from exactorder.chains.discretized import Discretized
 from exactorder.spectra.roots import operator_eigenvalues, repeated
 

@@ -9,7 +9,7 @@ from flint import acb, arb
 
 from exactorder.algebra.evaluate import accurate_ball
 from exactorder.algebra.numbers import to_sympy
-from exactorder.algebra.roots import RealRoot
+from exactorder.algebra.roots.real import RealRoot
 from exactorder.render.numbers import short_text
 from exactorder.render.report import Displayed
 

@@ -6,11 +6,11 @@ from typing import Any
 import sympy
 from flint import arb, arb_poly, ctx
 
-from exactorder.algebra.eigenvalues import Formula, Root
 from exactorder.algebra.numbers import exact, to_sympy
 from exactorder.algebra.polynomials import Polynomial
-from exactorder.algebra.resolvent import Pole, Resolvent, moments
-from exactorder.algebra.roots import RealRoot, precisions
+from exactorder.algebra.roots.real import RealRoot, precisions
+from exactorder.algebra.spectral.eigenvalues import Formula, Root
+from exactorder.algebra.spectral.resolvent import Pole, Resolvent, moments
 from exactorder.chains.build import as_process
 from exactorder.chains.discretized import Discretized
 from exactorder.errors import NotApplicable

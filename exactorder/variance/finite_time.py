@@ -4,11 +4,11 @@ from typing import Any
 
 import sympy
 
-from exactorder.algebra.closed_forms import EXP, closed_form
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import Number, exact, known_sign, to_sympy
 from exactorder.algebra.powers import power_apply
-from exactorder.algebra.resolvent import Resolvent, moments
+from exactorder.algebra.spectral.closed_forms import EXP, closed_form
+from exactorder.algebra.spectral.resolvent import Resolvent, moments
 from exactorder.algebra.vector import ONE, Vector
 from exactorder.chains.build import as_chain, as_process
 from exactorder.chains.discretized import Discretized

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import sympy
 
-from exactorder.algebra.closed_forms import COTH, closed_form, coth_limit
 from exactorder.algebra.numbers import Number, to_sympy
-from exactorder.algebra.resolvent import Pole, Resolvent, moments
+from exactorder.algebra.spectral.closed_forms import COTH, closed_form, coth_limit
+from exactorder.algebra.spectral.resolvent import Pole, Resolvent, moments
 from exactorder.algebra.vector import ZERO, Vector
 from exactorder.chains.discretized import Discretized
 from exactorder.chains.operator import Process

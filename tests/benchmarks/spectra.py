@@ -7,7 +7,9 @@ import numpy as np
 from flint import arb_poly, ctx, fmpq, fmpq_mat
 
 import exactorder as eo
-from exactorder.algebra import complex_roots, roots, sympy_roots
+from exactorder.algebra.roots import complex as complex_roots
+from exactorder.algebra.roots import real as roots
+from exactorder.algebra.roots import writing as sympy_roots
 from tests.benchmarks.harness import Race, benchmark
 
 

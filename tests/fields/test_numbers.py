@@ -27,7 +27,7 @@ from exactorder.algebra.numbers import (
     to_root,
     to_sympy,
 )
-from exactorder.algebra.roots import real_roots
+from exactorder.algebra.roots.real import real_roots
 from exactorder.errors import InvalidInput, Undecided
 from exactorder.notation.expressions import parse_expression
 from exactorder.render.numbers import full_text

@@ -8,7 +8,7 @@ from flint import fmpq, fmpz_poly
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exactorder.algebra.roots import real_roots
+from exactorder.algebra.roots.real import real_roots
 from exactorder.render.decimals import rounded
 from exactorder.render.numbers import full_text, short_latex, short_text
 

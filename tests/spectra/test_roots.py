@@ -8,8 +8,8 @@ from flint import fmpq, fmpz_poly
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exactorder.algebra.roots import RealRoot, rational_between, real_roots
-from exactorder.algebra.sympy_roots import indexed_root, sympy_polynomial
+from exactorder.algebra.roots.real import RealRoot, rational_between, real_roots
+from exactorder.algebra.roots.writing import indexed_root, sympy_polynomial
 from exactorder.render.numbers import full_text, short_text
 
 X = fmpz_poly([0, 1])

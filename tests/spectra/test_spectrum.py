@@ -10,10 +10,10 @@ from hypothesis import example, given
 from sympy import I, Rational, sqrt
 
 import exactorder as eo
-from exactorder.algebra.complex_roots import UpperRoots
-from exactorder.algebra.enclosures import complex_guesses
-from exactorder.algebra.pencils import characteristic_polynomial
 from exactorder.algebra.polynomials import Polynomial
+from exactorder.algebra.roots.complex import UpperRoots
+from exactorder.algebra.spectral.enclosures import complex_guesses
+from exactorder.algebra.spectral.pencils import characteristic_polynomial
 from exactorder.spectra.gap import second_modulus
 from tests import oracle
 from tests.known import CASES, rows

@@ -12,7 +12,7 @@ from itertools import count
 from flint import fmpq, fmpq_mat, fmpq_poly, fmpz, fmpz_mat
 
 from exactorder.algebra.fields.generators import Algebraic, Surd
-from exactorder.algebra.roots import RealRoot, locate
+from exactorder.algebra.roots.real import RealRoot, locate
 from exactorder.deadline import checkpoint
 from exactorder.errors import Undecided
 

@@ -13,7 +13,7 @@ from flint import arb, ctx, fmpq, fmpq_mpoly, fmpz
 from exactorder.algebra.fields.cancellation import over_algebraic_numbers
 from exactorder.algebra.fields.field import Field, field_of, join
 from exactorder.algebra.fields.generators import Exponential, Generator, Opaque, Point
-from exactorder.algebra.roots import precisions
+from exactorder.algebra.roots.real import precisions
 from exactorder.deadline import checkpoint
 from exactorder.errors import InvalidInput, Undecided
 

@@ -11,7 +11,7 @@ import sympy
 from flint import arb, ctx, fmpq, fmpq_poly, fmpz
 
 from exactorder.algebra.evaluate import ball
-from exactorder.algebra.roots import RealRoot
+from exactorder.algebra.roots.real import RealRoot
 
 if TYPE_CHECKING:
     from exactorder.algebra.fields.element import Element, Number

@@ -6,7 +6,7 @@ from exactorder.algebra.fields.algebraic import characteristic
 from exactorder.algebra.fields.cancellation import as_univariate
 from exactorder.algebra.fields.element import Element, Number, fraction
 from exactorder.algebra.fields.generators import Algebraic, Parameter, Surd
-from exactorder.algebra.roots import RealRoot, locate
+from exactorder.algebra.roots.real import RealRoot, locate
 from exactorder.deadline import checkpoint
 
 

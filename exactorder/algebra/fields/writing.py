@@ -22,7 +22,7 @@ from exactorder.algebra.fields.generators import (
 )
 from exactorder.algebra.fields.roots import to_root
 from exactorder.algebra.fields.signs import known_sign
-from exactorder.algebra.sympy_roots import square_root
+from exactorder.algebra.roots.writing import square_root
 from exactorder.deadline import checkpoint
 from exactorder.render.numbers import short_latex, short_text
 

@@ -16,7 +16,7 @@ from exactorder.algebra.numbers import Element, Number, is_constant, logarithm, 
 from exactorder.algebra.questions import Map
 from exactorder.algebra.regions.box import Interval
 from exactorder.algebra.regions.facts import Facts, parameter_of
-from exactorder.algebra.roots import rational_between
+from exactorder.algebra.roots.real import rational_between
 from exactorder.deadline import checkpoint
 from exactorder.errors import Undecided
 

@@ -9,7 +9,7 @@ from flint import fmpq, fmpq_mpoly, fmpq_poly
 
 from exactorder.algebra.numbers import Number, enclose, is_algebraic, sign, to_root
 from exactorder.algebra.regions.conditions import ANY_SIGN, NONNEGATIVE, NULL, POSITIVE, Signs
-from exactorder.algebra.roots import rational_between, real_roots
+from exactorder.algebra.roots.real import rational_between, real_roots
 
 MOST_COEFFICIENTS = 20_000
 MOST_CORNERS = 4096

@@ -16,7 +16,6 @@ from exactorder.algebra.determinants import charpoly, generic_minor
 from exactorder.algebra.fields.element import common_field, fraction, parts
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import Element, Number
-from exactorder.algebra.ordered_roots import OrderedRoots
 from exactorder.algebra.polynomials import variable
 from exactorder.algebra.questions import AllOf, NonNegative, Question, Semidefinite, Zero
 from exactorder.algebra.regions.box import bernstein
@@ -37,6 +36,7 @@ from exactorder.algebra.regions.facts import Facts
 from exactorder.algebra.regions.families import Meets
 from exactorder.algebra.regions.space import Space, has_algebraic
 from exactorder.algebra.semidefinite import is_balanced, quadratic_form
+from exactorder.algebra.spectral.ordering import OrderedRoots
 from exactorder.algebra.vector import ONE, ZERO, Vector
 from exactorder.deadline import checkpoint
 from exactorder.errors import Undecided

@@ -24,7 +24,7 @@ from exactorder.algebra.regions.subresultants import (
     derivative,
     subresultants,
 )
-from exactorder.algebra.roots import RealRoot, rational_between, real_roots
+from exactorder.algebra.roots.real import RealRoot, rational_between, real_roots
 from exactorder.deadline import checkpoint
 
 Root: TypeAlias = RealRoot | FibreRoot

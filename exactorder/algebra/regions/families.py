@@ -29,7 +29,7 @@ from exactorder.algebra.regions.conditions import (
 )
 from exactorder.algebra.regions.facts import Facts, has_kink_field, has_kinks, linear_parts, parameter_of
 from exactorder.algebra.regions.space import Space
-from exactorder.algebra.roots import real_roots
+from exactorder.algebra.roots.real import real_roots
 from exactorder.errors import Undecided
 
 

@@ -35,7 +35,7 @@ from exactorder.algebra.regions.families import (
 )
 from exactorder.algebra.regions.partition import Partition, Rule, solved
 from exactorder.algebra.regions.space import Space
-from exactorder.algebra.roots import rational_between
+from exactorder.algebra.roots.real import rational_between
 from exactorder.errors import Undecided
 
 MOST_KINKS_IN_A_NUMBER = 8

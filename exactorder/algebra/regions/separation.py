@@ -10,7 +10,7 @@ from flint import ctx, fmpq
 from exactorder.algebra.numbers import Element, Number, total
 from exactorder.algebra.regions.cylinders import Cell
 from exactorder.algebra.regions.space import Space
-from exactorder.algebra.roots import rational_between
+from exactorder.algebra.roots.real import rational_between
 
 MOST_LINES = 4
 _SLOPES = ((1, 0), (1, 1), (2, 1), (3, 1), (3, 2), (4, 3), (5, 1), (10, 1))

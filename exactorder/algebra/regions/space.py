@@ -27,7 +27,7 @@ from exactorder.algebra.regions.conditions import NEGATIVE, POSITIVE, numbers_in
 from exactorder.algebra.regions.cylinders import Cell, Decomposition
 from exactorder.algebra.regions.facts import Facts, linear_parts
 from exactorder.algebra.regions.fibres import FibreRoot, precisions
-from exactorder.algebra.roots import locate
+from exactorder.algebra.roots.real import locate
 from exactorder.errors import Undecided
 from exactorder.render.numbers import short_text
 

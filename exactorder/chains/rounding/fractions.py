@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from flint import fmpq, fmpz
 
-from exactorder.algebra.roots import rational_between
+from exactorder.algebra.roots.real import rational_between
 from exactorder.algebra.vector import Vector
 from exactorder.chains.rounding.bounds import logarithms
 

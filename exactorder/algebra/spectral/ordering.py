@@ -9,15 +9,15 @@ from functools import cached_property
 from flint import acb_poly, arb, ctx, fmpq
 
 from exactorder.algebra import graph
-from exactorder.algebra.eigenvalues import eigenvalues
-from exactorder.algebra.enclosures import LARGEST_ENCLOSED, eigenvalue_intervals, guesses
-from exactorder.algebra.isolation import Interval
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import enclose, is_algebraic, sign, to_root
-from exactorder.algebra.pencils import characteristic_polynomial
 from exactorder.algebra.polynomials import Polynomial
 from exactorder.algebra.questions import Answer, Map, Question
-from exactorder.algebra.roots import RealRoot, precisions, rational_between
+from exactorder.algebra.roots.isolation import Interval
+from exactorder.algebra.roots.real import RealRoot, precisions, rational_between
+from exactorder.algebra.spectral.eigenvalues import eigenvalues
+from exactorder.algebra.spectral.enclosures import LARGEST_ENCLOSED, eigenvalue_intervals, guesses
+from exactorder.algebra.spectral.pencils import characteristic_polynomial
 from exactorder.algebra.vector import ZERO
 from exactorder.errors import Undecided
 

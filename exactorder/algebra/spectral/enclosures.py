@@ -3,8 +3,8 @@
 import numpy as np
 from flint import fmpq
 
-from exactorder.algebra.isolation import Interval
 from exactorder.algebra.matrix import Matrix
+from exactorder.algebra.roots.isolation import Interval
 from exactorder.deadline import checkpoint
 
 LARGEST_ENCLOSED = 4000  # up to here every partial sum of limbs is an integer below 2⁵³

@@ -5,9 +5,9 @@ from functools import cached_property, lru_cache
 
 from flint import acb, acb_poly, arb, ctx, fmpq, fmpq_poly, fmpz_poly
 
-from exactorder.algebra.isolation import Interval
-from exactorder.algebra.roots import START_BITS, precisions, real_conjugates, real_roots
-from exactorder.algebra.sympy_roots import Coefficients, flint_polynomial, scaled_down
+from exactorder.algebra.roots.isolation import Interval
+from exactorder.algebra.roots.real import START_BITS, precisions, real_conjugates, real_roots
+from exactorder.algebra.roots.writing import Coefficients, flint_polynomial, scaled_down
 from exactorder.deadline import checkpoint
 
 _CANCELLATION_PER_ROOT = 24  # bits lost in evaluating a polynomial near a cluster of its roots

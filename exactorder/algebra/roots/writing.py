@@ -41,7 +41,7 @@ class ComplexRootOf(Rigorous, sympy.CRootOf):
         return super().__eq__(other)
 
     def _eval_is_real(self) -> bool:
-        from exactorder.algebra.roots import real_conjugates
+        from exactorder.algebra.roots.real import real_conjugates
 
         return self.index < len(real_conjugates(tuple(flint_polynomial(self.poly).coeffs())))
 

@@ -8,8 +8,8 @@ from flint import fmpq
 
 from exactorder.algebra.numbers import Number, known_sign, to_sympy, total
 from exactorder.algebra.polynomials import Polynomial
-from exactorder.algebra.resolvent import Pole
-from exactorder.algebra.sympy_roots import Rigorous, square_root
+from exactorder.algebra.roots.writing import Rigorous, square_root
+from exactorder.algebra.spectral.resolvent import Pole
 from exactorder.algebra.vector import ONE
 from exactorder.deadline import checkpoint
 

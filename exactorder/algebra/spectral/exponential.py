@@ -8,9 +8,9 @@ import sympy
 from flint import arb, arb_mat, ctx, fmpq
 
 from exactorder.algebra import dense
-from exactorder.algebra.closed_forms import EXP, closed_form
 from exactorder.algebra.numbers import Number, enclose, exponential, total
-from exactorder.algebra.resolvent import Resolvent
+from exactorder.algebra.spectral.closed_forms import EXP, closed_form
+from exactorder.algebra.spectral.resolvent import Resolvent
 from exactorder.algebra.vector import ONE, ZERO, objects
 from exactorder.deadline import checkpoint
 from exactorder.errors import Undecided

@@ -8,8 +8,14 @@ from typing import Any
 import sympy
 from flint import arb, arb_poly, ctx, fmpq, fmpq_poly, fmpz, fmpz_poly
 
-from exactorder.algebra.isolation import confirm_hints, isolate, root_bound, sign_at, split_rational_roots
-from exactorder.algebra.sympy_roots import Coefficients, indexed_root
+from exactorder.algebra.roots.isolation import (
+    confirm_hints,
+    isolate,
+    root_bound,
+    sign_at,
+    split_rational_roots,
+)
+from exactorder.algebra.roots.writing import Coefficients, indexed_root
 from exactorder.deadline import checkpoint
 
 START_BITS = 112  # enough to print a number

@@ -10,9 +10,9 @@ from math import comb
 import sympy
 from flint import acb, acb_poly, arb, ctx, fmpq, fmpz_poly
 
-from exactorder.algebra.complex_roots import UpperRoots, upper_roots
-from exactorder.algebra.roots import RealRoot, locate, precisions, real_roots
-from exactorder.algebra.sympy_roots import Coefficients, indexed_root
+from exactorder.algebra.roots.complex import UpperRoots, upper_roots
+from exactorder.algebra.roots.real import RealRoot, locate, precisions, real_roots
+from exactorder.algebra.roots.writing import Coefficients, indexed_root
 from exactorder.errors import Undecided
 
 MOST_PAIR_BITS = 2**27  # the size of the polynomial of all sums or products of two conjugates

@@ -10,8 +10,6 @@ from typing import NamedTuple, TypeAlias
 import sympy
 from flint import acb, acb_poly, arb, ctx, fmpq, fmpz_poly
 
-from exactorder.algebra.complex_roots import upper_roots
-from exactorder.algebra.nonreal import NonrealRoot, Part
 from exactorder.algebra.numbers import (
     Number,
     absolute,
@@ -26,8 +24,10 @@ from exactorder.algebra.numbers import (
     to_sympy,
 )
 from exactorder.algebra.polynomials import Polynomial
-from exactorder.algebra.roots import RealRoot, precisions, real_roots
-from exactorder.algebra.sympy_roots import indexed_root
+from exactorder.algebra.roots.complex import upper_roots
+from exactorder.algebra.roots.nonreal import NonrealRoot, Part
+from exactorder.algebra.roots.real import RealRoot, precisions, real_roots
+from exactorder.algebra.roots.writing import indexed_root
 from exactorder.algebra.vector import ZERO
 from exactorder.errors import Undecided
 

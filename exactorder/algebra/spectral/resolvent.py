@@ -11,8 +11,8 @@ import numpy as np
 
 from exactorder.algebra import dense
 from exactorder.algebra.numbers import Number
-from exactorder.algebra.pencils import characteristic_polynomial
 from exactorder.algebra.polynomials import Polynomial
+from exactorder.algebra.spectral.pencils import characteristic_polynomial
 from exactorder.algebra.vector import ONE, Vector
 
 UNIT = Polynomial([ONE])

@@ -1,0 +1,1 @@
+"""Algebraic numbers as roots of integer polynomials: isolated, compared exactly, and written for SymPy."""
