@@ -8,7 +8,7 @@ import sys
 
 from tests.benchmarks.harness import BENCHMARKS, registered, run
 
-COLUMNS = ["Job", "Ours (s)", "Peak (MB)", "Peer", "Peer (s)", "Ratio", "Target"]
+COLUMNS = ["Job", "Ours (s)", "Growth", "Peak (MB)", "Peer", "Peer (s)", "Ratio", "Target"]
 MISSED = 2
 
 
@@ -18,8 +18,7 @@ def print_row(cells):
 
 def run_benchmark(name, seed, tiny):
     all_met = True
-    for race in BENCHMARKS[name](random.Random(f"{seed} {name}"), tiny):
-        cells, met = run(race, once=tiny)
+    for cells, met in run(BENCHMARKS[name](random.Random(f"{seed} {name}"), tiny), once=tiny):
         print_row(cells)
         all_met &= met
     sys.exit(0 if all_met or tiny else MISSED)

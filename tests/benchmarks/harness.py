@@ -32,6 +32,7 @@ class Race:
     target: float | None = None  # least ratio of the peer's time to ours
     allowance: float = 0.0  # seconds of ours that the target does not count
     clock: Callable | None = None  # CPU time unless given
+    grows: bool = False  # the race before this one was the same job at a tenth of the size
 
 
 def benchmark(function):
@@ -71,22 +72,35 @@ def peak_megabytes():
     )
 
 
-def run(race, once=False):
-    """Return the cells of one table row, and whether the race met its target."""
-    clock = race.clock or cpu_seconds
-    answer, ours = best_time(race.ours, race.setup, clock, once)
-    cells = [race.job, f"{ours:.3g}", f"{peak_megabytes():.0f}"]
+def run(races, once=False):
+    """Yield the cells of each race's row, and whether it met its target."""
+    before = None
+    for race in races:
+        answer, ours = best_time(race.ours, race.setup, race.clock or cpu_seconds, once)
+        cells = [
+            race.job,
+            f"{ours:.3g}",
+            f"{ours / before:,.1f}×" if race.grows else "",
+            f"{peak_megabytes():.0f}",
+        ]
+        verdict, met = against_peer(race, answer, ours, once)
+        before = ours
+        yield [*cells, *verdict], met
+
+
+def against_peer(race, answer, ours, once):
     if race.theirs is None:
-        return [*cells, "", "", "", "finishes"], True
+        return ["", "", "", ""], True
     try:
-        expected, theirs = best_time(lambda _: race.theirs(), lambda: None, clock, once)
+        expected, theirs = best_time(lambda _: race.theirs(), lambda: None, race.clock or cpu_seconds, once)
     except PeerMissing:
-        return [*cells, f"{race.peer}: not installed", "", "", ""], True
+        return [f"{race.peer}: not installed", "", "", ""], True
     assert race.agree(answer, expected), f"{race.job}: the answers differ"
     met = race.target is None or ours - race.allowance <= theirs / race.target
     target = "" if race.target is None else f"{race.target:.3g}×"
     target += f" + {race.allowance:g} s" * bool(race.allowance) + " MISSED" * (not met)
-    return [*cells, race.peer, f"{theirs:.3g}", f"{theirs / ours:.3g}×", target], met
+    ratio = theirs / ours
+    return [race.peer, f"{theirs:.3g}", f"{ratio:,.0f}×" if ratio >= 100 else f"{ratio:.2g}×", target], met
 
 
 def pari():

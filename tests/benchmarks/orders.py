@@ -118,4 +118,5 @@ def dominance_sparse(rng, tiny):
         yield Race(
             f"Two kernels and `dominates`, birth–death, {size:,} states",
             lambda _, P=P, Q=Q: build_and_decide(P, Q),
+            grows=size == 100_000,
         )

@@ -1,5 +1,7 @@
 """The asymptotic variance of a rational chain."""
 
+from dataclasses import replace
+
 import numpy as np
 import sympy
 from flint import fmpq, fmpz_mat
@@ -65,7 +67,9 @@ def path(rng, tiny):
     size = 20 if tiny else 1000
     yield uniform_race(f"birth–death, {size:,} states", birth_death(rng, size), 20, rng, 20)
     f = integers(rng, -9, 9, 10 * size).tolist()
-    yield race(f"birth–death, {10 * size:,} states", birth_death(rng, 10 * size), f, None, None)
+    yield replace(
+        race(f"birth–death, {10 * size:,} states", birth_death(rng, 10 * size), f, None, None), grows=True
+    )
 
 
 @benchmark
@@ -89,4 +93,4 @@ def dense_non_reversible(rng, tiny):
         return is_equal(ours, sum(p * s * (x - mean) * (2 * y - x + mean) for p, s, x, y in terms))
 
     name = f"{size} states, dense, not reversible"
-    yield Race(**{**vars(race(name, kernel_of_flows(flows), f, theirs, 1)), "agree": agree})
+    yield replace(race(name, kernel_of_flows(flows), f, theirs, 1), agree=agree)
