@@ -18,10 +18,11 @@ from exactorder.chains.operator import matrix_of
 from exactorder.chains.rounding import notes
 from exactorder.chains.rounding.bounds import ADVICE, Box, Law, Rounding, Status, logarithms
 from exactorder.chains.rounding.cells import Cells
-from exactorder.chains.rounding.fit import Fitted, Party, exact_law_within, fit, fitted_rows
+from exactorder.chains.rounding.fit import Fitted, Party, exact_law_within, fit, fitted_rows, parties_of
 from exactorder.chains.rounding.weights import law_readings, named_cells
 from exactorder.chains.states import States, cells_by_state, state_text
 from exactorder.chains.validation import signed_entries, unbalanced_state, validate, validate_weights
+from exactorder.deadline import checkpoint
 from exactorder.errors import InvalidInput, Undecided
 
 
@@ -108,14 +109,12 @@ def _exact_contents(entries: Entries, states: States, given: _Given | None, cond
 
 
 def _in_one_field(matrix: Matrix, weights: Vector | None) -> tuple[Matrix, Vector | None]:
-    numbers = matrix.irrational() + (weights.irrational() if weights else [])
-    values, diagonal = matrix.values, matrix.diagonal
-    images = iter(unified(numbers))
-    values, diagonal, weights = (
-        part and Vector.of(x if type(x) is fmpq else next(images) for x in part)
-        for part in (values, diagonal, weights)
-    )
-    return Matrix(matrix.rows, matrix.columns, values, diagonal), weights
+    images = iter(unified(matrix.irrational() + (weights.irrational() if weights else [])))
+
+    def moved(numbers: Vector) -> Vector:
+        return Vector.of(x if type(x) is fmpq else next(images) for x in numbers)
+
+    return matrix.with_values(moved(matrix.values), moved(matrix.diagonal)), weights and moved(weights)
 
 
 def _law_within(matrix: Matrix, discrete: bool, given: _Given) -> Vector | None:
@@ -131,6 +130,7 @@ def _fitted_alone(origin: Rounding, states: States) -> Numbers:
         if found := fit([Party(box)], only_reversible=True):
             numbers = fitted_numbers(origin, found[0], states)
             return numbers if len(box.classes) == 1 else numbers._replace(given_weights=None)
+    checkpoint()
     matrix = fitted_rows(box)
     changes = (*origin.notes, notes.fit_note(box.centre, matrix, states, False, False))
     return Numbers(matrix_of(matrix, box.discrete), None, changes)
@@ -141,9 +141,8 @@ def _fitted_to_law(origin: Rounding, states: States, given: _Given) -> Numbers:
         raise InvalidInput(
             "pi has parameters, but the entries are rounded numbers. Give numbers, or leave it out."
         )
-    for law in given.readings:
-        if found := fit([Party(origin.box, law)]):
-            return fitted_numbers(origin, found[0], states)
+    if found := fit(parties_of(origin)):
+        return fitted_numbers(origin, found[0], states)
     raise _wrong_pi(origin.box.centre, states, given, EVERYWHERE, ", more than the rounding explains")
 
 

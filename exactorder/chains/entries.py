@@ -81,7 +81,9 @@ def _read_decimals(table: Table, cells: Cells, written: Matrix, discrete: bool, 
                 else _doubt(table, cells, meant, discrete)
             )
             return Entries(meant, discrete, change, doubt, advice="")
-    if (box := reading.round_off_box(table, cells, discrete)) is not None:
+    if (
+        box := reading.round_off_box(table, cells, discrete, table.rows_of(np.flatnonzero(computed)))
+    ) is not None:
         return Entries(None, discrete, origin=Rounding(box))
     if values is None or is_printed:
         return Entries(
@@ -95,10 +97,14 @@ def _computed_diagonal(table: Table, cells: Cells, written: Matrix, discrete: bo
     computed = cells.is_long & table.on_diagonal
     if computed.any():
         misses = np.abs(reading.rough(written.row_sums() - int(discrete)))
-        sizes = 1 if discrete else 2 * np.abs(reading.rough(written.diagonal))
-        computed[computed] = (misses <= float(round_off(cells.bits)) * sizes)[
-            table.rows_of(np.flatnonzero(computed))
-        ]
+        sizes, error = np.abs(np.nan_to_num(reading.rough(written.diagonal))), float(round_off(cells.bits))
+        # The diagonal of a generator such as P − I has lost digits, but must still have its first few right.
+        slack = (
+            error
+            if discrete
+            else np.clip(error * max(sizes.max(), 1), 2 * error * sizes, sizes * max(1e-3, 2 * error))
+        )
+        computed[computed] = (misses <= slack)[table.rows_of(np.flatnonzero(computed))]
     return computed
 
 

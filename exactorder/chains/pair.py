@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import product
 from typing import Any, NoReturn
 
 import numpy as np
@@ -12,7 +11,7 @@ from exactorder.algebra.vector import Vector
 from exactorder.chains.chain import Chain
 from exactorder.chains.contents import fitted_numbers
 from exactorder.chains.rounding.bounds import ADVICE, Box, Law, Rounding, Status, blurred_parameters, doubles
-from exactorder.chains.rounding.fit import Fitted, Party, fit
+from exactorder.chains.rounding.fit import Fitted, Party, fit, parties_of
 from exactorder.chains.rounding.notes import decimal
 from exactorder.chains.states import state_text
 from exactorder.chains.validation import first_nonzero
@@ -132,37 +131,36 @@ def fitted_together(
 
 
 def _fitted(chains: Pair, labels: Sequence[tuple[int, ...]], movable: set[Status]) -> Pair | None:
-    choices = [
-        _parties(chain, each, _status(chain) in movable) for chain, each in zip(chains, labels, strict=True)
-    ]
-    for one, other in product(*choices):
-        has_law = [party.support is not None for party in (one, other)]
-        if not (all(has_law) if labels[0] else any(has_law)):
-            return None
-        if found := _tied(one, other) or fit([one, other]):
-            first, second = (
-                _refitted(*each, _status(each[0]) in movable) for each in zip(chains, found, strict=True)
-            )
-            return first, second
-    return None
+    ones, others = (_parties(*each, _status(each[0]) in movable) for each in zip(chains, labels, strict=True))
+    if not (ones and others):
+        return None
+    has_law = [parties[0].support is not None for parties in (ones, others)]
+    if not (all(has_law) if labels[0] else any(has_law)) or not (
+        found := _tied(ones, others) or fit(ones, others)
+    ):
+        return None
+    first, second = (
+        _refitted(*each, _status(each[0]) in movable) for each in zip(chains, found, strict=True)
+    )
+    return first, second
 
 
 def _parties(chain: Chain, labels: tuple[int, ...], may_move: bool) -> list[Party]:
-    """Return a party for each reading of the chain's ``pi``. Parameters leave none."""
+    """Return the ways in which the chain can take part in a fit. Parameters leave none."""
     if may_move and chain.origin:
-        box, laws = chain.origin.box, chain.origin.readings
-        return [Party(box, law, labels) for law in laws] if box.is_constant else []
+        return parties_of(chain.origin, labels) if chain.origin.box.is_constant else []
     if chain.has_law:
         is_numeric = all(map(is_constant, chain.weights.irrational()))
         return [Party(None, Law.exactly(chain.weights), labels)] * is_numeric
     return [] if chain.parameters else [Party(Box.exactly(chain.step, chain.discrete), None, labels)]
 
 
-def _tied(one: Party, other: Party) -> list[Fitted] | None:
+def _tied(ones: Sequence[Party], others: Sequence[Party]) -> list[Fitted] | None:
     """Identical inputs get one fit."""
+    one, other = ones[-1], others[-1]
     if not (one.box and other.box and one.box.is_same_as(other.box) and one.labels == other.labels):
         return None
-    found = fit([Party(one.box, one.law or other.law)])
+    found = fit([replace(party, labels=()) for party in (ones if one.law else others)])
     return found * 2 if found and (other.law is None or other.law.admits(found[0].weights)) else None
 
 

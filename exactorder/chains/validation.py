@@ -44,10 +44,15 @@ def validate(
     kind = "probability" if discrete else "rate"
     if (k := first_negative(matrix.values)) is not None:
         place = f"{row_text(int(matrix.rows[k]), states)}, column {matrix.columns[k] + 1}"
-        raise InvalidInput(f"{place}: the {kind} {_text(matrix.values[k], advice)} is negative.")
+        hint = " If that is round-off, set it to 0." * (
+            advice is not None and _are_near(matrix.values[k : k + 1], 0)
+        )
+        raise InvalidInput(f"{place}: the {kind} {_text(matrix.values[k], advice)} is negative.{hint}")
     sums = matrix.row_sums()
     if discrete and (i := first_negative(matrix.diagonal)) is not None:
-        hint = " The rows sum to 0: is this a Generator?" * _are_near(sums, 0)
+        hint = (
+            " The rows sum to 0: is this a Generator?" if _are_near(sums, 0) else f" {advice}" * bool(advice)
+        )
         raise InvalidInput(
             f"{row_text(i, states)}: the {kind} {_text(matrix.diagonal[i], advice)} is negative.{hint}"
         )

@@ -20,7 +20,7 @@ from exactorder.chains.chain import Chain
 from exactorder.chains.contents import fitted_numbers
 from exactorder.chains.rounding import guesses
 from exactorder.chains.rounding.bounds import ADVICE, Box, Status, blurred_parameters, in_pattern, logarithms
-from exactorder.chains.rounding.fit import Party, fit
+from exactorder.chains.rounding.fit import fit, parties_of
 from exactorder.deadline import current_timeout
 from exactorder.errors import Undecided
 from exactorder.orders.dominance import Covariance, Dominance, Peskun, Tierney, integer_tuple
@@ -231,11 +231,10 @@ def _reversibility(claim: Reversibility) -> Verdict:
         flow = claim._net_flow
         position = ((flow.rows == edge[0]) & (flow.columns == edge[1])).argmax()
         return RoundedVerdict(claim, Answer(False, position=int(position)), None, is_fitted)
-    for law in origin.readings if is_fitted else ():
-        if found := fit([Party(origin.box, law)], only_reversible=True):
-            laplacian, weights, notes, _ = fitted_numbers(origin, found[0], chain.states)
-            refitted = chain.trusted(laplacian, chain.labels, weights, chain.conditions, notes, True, origin)
-            return RoundedVerdict(Reversibility(refitted), Answer(True))
+    if is_fitted and (found := fit(parties_of(origin), only_reversible=True)):
+        laplacian, weights, notes, _ = fitted_numbers(origin, found[0], chain.states)
+        refitted = chain.trusted(laplacian, chain.labels, weights, chain.conditions, notes, True, origin)
+        return RoundedVerdict(Reversibility(refitted), Answer(True))
     undecided("whether the chain is reversible", {origin.status})
 
 

@@ -215,10 +215,6 @@ class Rounding:
     def box(self) -> Box:
         return self.source if isinstance(self.source, Box) else self.source()
 
-    @property
-    def readings(self) -> Sequence[Law | None]:
-        return self.laws or [None]
-
     def select(self, positions: np.ndarray) -> Rounding:
         laws = [law.select(positions) for law in self.laws if len(positions) == len(law.centre)]
         return Rounding(self.box.select(positions), self.status, laws, self.notes)

@@ -18,8 +18,10 @@ from exactorder.algebra import graph
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.vector import Vector
 from exactorder.chains.rounding import guesses
-from exactorder.chains.rounding.bounds import Box, Law, logarithms, only, shortened, signs
+from exactorder.chains.rounding.bounds import Box, Law, Rounding, logarithms, only, shortened, signs
 from exactorder.chains.rounding.system import Bands, Forms, System
+from exactorder.deadline import checkpoint
+from exactorder.errors import Undecided
 
 _DIGITS = 14
 _LARGEST_KEPT = 200  # states of a valid table whose own law, which may be long, is tried first
@@ -211,18 +213,29 @@ class _Builder:
         return System(Bands.stack(self.bands), self.balances, proposal, np.concatenate(self.fixed))
 
 
-def fit(parties: Sequence[Party], only_reversible: bool = False) -> list[Fitted] | None:
+def parties_of(origin: Rounding, labels: tuple[int, ...] = ()) -> list[Party]:
+    """Return a party for each reading of the chain's ``pi``, the strictest first."""
+    return [Party(origin.box, law, labels) for law in origin.laws] or [Party(origin.box, None, labels)]
+
+
+def fit(*choices: Sequence[Party], only_reversible: bool = False) -> list[Fitted] | None:
     """Return exact chains within the bounds that share a law, or ``None`` if there are none.
 
-    A single chain that has several laws gets one that gives mass to every closed class.
+    Each chain is a choice of parties. A single one that has several laws gets one with mass on every closed class.
     """
-    spaces = [parties] if not parties[0].labels else [[party] for party in parties]
-    groups = [group for space in spaces if (group := _group(space))]
-    if len(groups) < len(spaces):
-        return None
-    for reversible in _structures(groups, only_reversible):
-        if (found := _attempt(groups, reversible)) is not None:
-            return [found[party] for party in parties]
+    failure = None
+    for parties in product(*choices):
+        spaces = [(party,) for party in parties] if parties[0].labels else [parties]
+        groups = [group for space in spaces if (group := _group(space))]
+        for reversible in _structures(groups, only_reversible) if len(groups) == len(spaces) else ():
+            try:
+                if (found := _attempt(groups, reversible)) is not None:
+                    return [found[party] for party in parties]
+            except Undecided as error:
+                checkpoint()
+                failure = error
+    if failure:
+        raise failure
     return None
 
 

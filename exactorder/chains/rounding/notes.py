@@ -67,7 +67,6 @@ def fit_note(before: Matrix, after: Matrix, states: Sequence[Any], reversible: b
 
 
 def law_note(given: Vector, weights: Vector, states: Sequence[Any]) -> tuple[str, ...]:
-    before, after = given / given.sum(), weights / weights.sum()
-    if before == after:
+    if given == weights or (before := given / given.sum()) == (after := weights / weights.sum()):
         return ()
     return (f"pi is rounded, and was fitted by an exact law. {weights_change(before, after, states)}",)

@@ -101,16 +101,17 @@ def _round_off_box(table: Table, centre: Matrix, radius: Matrix, discrete: bool)
     return Box.around(table.completed(centre, discrete), radius, discrete, implied)
 
 
-def round_off_box(table: Table, cells: Cells, discrete: bool) -> Box | None:
-    """Return the bounds on computed floats, unless a row misses by more than round-off."""
-    values = cells.each(x.shortest() for x in cells.numerals)
+def round_off_box(table: Table, cells: Cells, discrete: bool, excused: np.ndarray) -> Box | None:
+    """Return the bounds on computed floats, unless a row that is not ``excused`` misses by more than round-off."""
+    has_formulas = not cells.written.is_rational()  # which a float such as 0.1 + 0.2 should match
+    values = cells.each((has_formulas and x.meant()) or x.shortest() for x in cells.numerals)
     centre = table.matrix_of(values)
     floor = printing_error(table.cells) + _underflow(centre, cells.bits)
     movable = cells.mask(x.place is not None and bool(x.written) for x in cells.numerals)
     radius = table.matrix_of(only(abs(only(values, movable)) * round_off(cells.bits) + floor, movable))
     misses = table.completed(centre, discrete).row_sums() - int(discrete)
     # Rows with formulas may be right only under conditions, which validation sees to.
-    misses = only(misses, np.array(list(map(is_constant, misses))))
+    misses = only(misses, ~np.isnan(rough(misses)) & ~np.isin(np.arange(table.size), excused))
     if (misses.nonzero() & (signs(radius.row_sums() - abs(misses)) <= 0)).any():
         return None
     box = _round_off_box(table, centre, radius, discrete)

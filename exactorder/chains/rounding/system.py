@@ -22,6 +22,10 @@ MOST_BANDS_PROGRAMMED = 50_000
 _TOLERANCE = 1e-6  # of the linear program, in units of a band's half-width
 _MOST_DIGITS = 17
 _INFEASIBLE = 2
+_NOT_FOUND = (
+    "Exact chains with the law that they need may lie within the rounding, but floating point found none. "
+    "Give more digits, or exact numbers."
+)
 
 
 class Forms(NamedTuple):
@@ -128,7 +132,9 @@ class System:
             return solution
         if (centred := self._centred()) is None:
             return None
-        return self._near(*centred)
+        if (solution := self._near(*centred)) is None:
+            raise Undecided(_NOT_FOUND)
+        return solution
 
     def _near(self, proposal: Vector, equations: Forms) -> Vector | None:
         for digits in self._digits():
@@ -193,7 +199,7 @@ class System:
         if result.status == _INFEASIBLE:
             return None
         if not result.success:
-            raise Undecided("The search for exact chains within the rounding broke down. Give more digits.")
+            raise Undecided(_NOT_FOUND)
         point = self.proposal * (from_doubles(result.x[:-1] * self._scales) + 1)
         if result.x[-1] > _TOLERANCE:
             return point, self._equations

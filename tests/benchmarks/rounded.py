@@ -1,0 +1,43 @@
+"""Reading, fitting and comparing matrices of doubles."""
+
+import io
+
+import numpy as np
+
+import exactorder as eo
+from tests.benchmarks.harness import Race, benchmark
+from tests.rounding.builders import metropolis_and_barker, printed, random_kernel
+
+
+@benchmark
+def read_doubles(rng, tiny):
+    size = 20 if tiny else 1000
+    text = "\n".join(map(",".join, printed(random_kernel(rng.getrandbits(64), size).tolist(), ".17g")))
+    yield Race(
+        f"`parse`, {size:,}×{size:,} doubles of 17 digits",
+        lambda _: eo.parse(text),
+        peer="`numpy.loadtxt`",
+        theirs=lambda: np.loadtxt(io.StringIO(text), delimiter=","),
+        agree=lambda chain, array: len(chain.states) == len(array),
+        target=1 / 10,
+    )
+
+
+@benchmark
+def float_samplers(rng, tiny):
+    size = 6 if tiny else 200
+    fast, slow = metropolis_and_barker(np.exp(np.random.default_rng(rng.getrandbits(64)).normal(size=size)))
+    yield Race(
+        f"`dominates`, float Metropolis over Barker, {size} states", lambda _: eo.dominates(fast, slow).holds
+    )
+
+
+@benchmark
+def printed_tables(rng, tiny):
+    size = 5 if tiny else 50
+    array = random_kernel(rng.getrandbits(64), size)
+    tables = [printed(matrix, ".6f") for matrix in (array, (array + np.eye(size)) / 2)]
+    yield Race(
+        f"`dominates`, two non-reversible tables to 6 places, {size} states",
+        lambda _: eo.dominates(*(eo.Kernel(table, rounded=True) for table in tables), "covariance").holds,
+    )
