@@ -11,7 +11,7 @@ from exactorder.algebra.floats import round_off
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.vector import Vector
 from exactorder.chains.rounding import notes, reading
-from exactorder.chains.rounding.bounds import ADVICE, Rounding, Status, only, signs
+from exactorder.chains.rounding.bounds import ADVICE, Box, Rounding, Status, only, signs
 from exactorder.chains.rounding.cells import Cells
 from exactorder.chains.tables import Table
 from exactorder.chains.validation import refuse_row
@@ -75,15 +75,9 @@ def _read_decimals(table: Table, cells: Cells, written: Matrix, discrete: bool, 
             radii = only(cells.half_units(), values.nonzero())
             return _read_printed(rest, values, radii, meant, discrete).after(change)
         if _has_right_rows(meant, discrete):
-            doubt = (
-                None
-                if cells.is_long.any() or cells.is_finer_than_doubles
-                else _doubt(table, cells, meant, discrete)
-            )
-            return Entries(meant, discrete, change, doubt, advice="")
-    if (
-        box := reading.round_off_box(table, cells, discrete, table.rows_of(np.flatnonzero(computed)))
-    ) is not None:
+            return Entries(meant, discrete, change, _origin(rest, cells, values, meant, discrete), advice="")
+    excused = table.rows_of(np.flatnonzero(computed))
+    if (box := reading.round_off_box(table, cells, discrete, excused)) is not None:
         return Entries(None, discrete, origin=Rounding(box))
     if values is None or is_printed:
         return Entries(
@@ -115,13 +109,15 @@ def _has_right_rows(matrix: Matrix, discrete: bool) -> bool:
     return not is_wrong.any() and not (discrete and (signs(matrix.diagonal) < 0).any())
 
 
-def _doubt(table: Table, cells: Cells, matrix: Matrix, discrete: bool) -> Rounding | None:
-    if not matrix.is_rational or (matrix.values.signs() < 0).any():
+def _origin(table: Table, cells: Cells, values: Vector, matrix: Matrix, discrete: bool) -> Rounding | None:
+    """Return the bounds that a valid table keeps, if it looks like rounded fractions or had long floats."""
+    if not matrix.is_rational or (matrix.values.signs() < 0).any() or cells.is_finer_than_doubles:
         return None
-    radii = only(cells.half_units(), cells.written.nonzero())
-    if not reading.looks_rounded(table, cells.written, radii, matrix, discrete):
-        return None
-    return Rounding(reading.printed_box(table, cells.written, radii, discrete), Status.WRITTEN)
+    radii = only(cells.half_units(), values.nonzero())
+    if reading.looks_rounded(table, values, radii, matrix, discrete):
+        return Rounding(reading.printed_box(table, values, radii, discrete), Status.WRITTEN)
+    box = partial(Box.relative, matrix, round_off(cells.bits), discrete)
+    return Rounding(box, Status.FRACTIONS) if cells.is_long.any() else None
 
 
 def _read_printed(table: Table, values: Vector, radii: Vector, written: Matrix, discrete: bool) -> Entries:

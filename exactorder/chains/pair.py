@@ -71,7 +71,7 @@ def require_one_law(one: Vector, other: Vector, states: Sequence[Any], *chains: 
         sizes = np.abs(doubles(misses))
         i = int((sizes >= sizes.max() / 1000).argmax()) if sizes.max() else i
         masses = [short_text(one[i]), short_text(other[i])]
-        if (advice := _advice(*chains)) and (sizes.max() < _NEAR or any(chain.origin for chain in chains)):
+        if (advice := _advice(*chains)) and (sizes.max() < _NEAR or any(chain.rounding for chain in chains)):
             masses = [decimal(one[i], 10), decimal(other[i], 10)]
             advice = f" They differ by {decimal(absolute(misses[i]))}.{advice}"
         else:
@@ -81,11 +81,11 @@ def require_one_law(one: Vector, other: Vector, states: Sequence[Any], *chains: 
 
 def _advice(*chains: Chain) -> str:
     if any(
-        (chain.origin is None and _has_decimals(chain)) or _status(chain) is Status.WRITTEN
+        (chain.rounding is None and _has_decimals(chain)) or _status(chain) is Status.WRITTEN
         for chain in chains
     ):
         return f" If the tables are rounded decimals, {ADVICE}."
-    return " Their rounding does not explain that." * any(chain.origin is not None for chain in chains)
+    return " Their rounding does not explain that." * any(chain.rounding is not None for chain in chains)
 
 
 def _has_decimals(chain: Chain) -> bool:
@@ -125,7 +125,7 @@ def fitted_together(
     except InvalidInput:
         if statuses & movable - {Status.FITTED} and (pair := _fitted(chains, labels, movable)):
             return pair
-        if statuses & movable and (first.parameters or second.parameters):
+        if statuses & {Status.FITTED, Status.TARGET} and (first.parameters or second.parameters):
             raise blurred_parameters() from None
         raise
 

@@ -66,7 +66,7 @@ def cells_by_state(given: Any, states: States, name: str, missing: Any = None) -
         is_positional = list(given.index) == list(range(len(states))) and set(given.index) != set(states)
         given = given.to_numpy() if is_positional else given.to_dict()
     if isinstance(given, Mapping):
-        values = _listed(given, states, name, missing)
+        values: Any = _listed(given, states, name, missing)
     elif isinstance(given, sympy.MatrixBase | np.ndarray) and sum(side > 1 for side in given.shape) <= 1:
         values = given.ravel() if isinstance(given, np.ndarray) else list(given)
     elif callable(given) and not isinstance(given, sympy.Symbol):

@@ -266,3 +266,14 @@ def test_a_float_that_is_simple_by_chance_gives_way_to_a_common_law():
     up, down = Fraction(1, 3) + Fraction(1, 10**17), Fraction(1, 7)
     fast = np.array([[1 - up, up], [down, 1 - down]], dtype=float)
     assert eo.dominates(fast, [[1 - up / 2, up / 2], [down / 2, 1 - down / 2]])
+
+
+def test_a_tiny_diagonal_in_a_table_of_significant_digits():
+    fast, slow = metropolis_and_barker(weights(5))
+    fast += np.diag((np.abs(fast.diagonal()) < 1e-15) * 3e-16)
+    assert eo.dominates(*(eo.Kernel(printed(matrix, ".3e"), rounded=True) for matrix in (fast, slow)))
+
+
+def test_rounded_fractions_are_suspected_though_they_were_saved_as_doubles():
+    cells = printed([[0.6666667, 0.3333333], [0.3333333, 0.6666667]], ".18e")
+    assert answer(eo.dominates, cells, [["2/3", "1/3"], ["1/3", "2/3"]]) is None

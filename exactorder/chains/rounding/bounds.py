@@ -199,7 +199,7 @@ class Status(Enum):
     FITTED = auto()  # the chain is one of many within the bounds, and a comparison may take another
     TARGET = auto()  # an exact sampler of float weights
     WRITTEN = auto()  # valid as written, but it looks like rounded fractions
-    FRACTIONS = auto()  # small fractions fit the bounds, and count as exact
+    FRACTIONS = auto()  # simple numbers fit the bounds, and count as exact unless their law will not do
 
 
 @dataclass(frozen=True, eq=False)

@@ -106,23 +106,28 @@ class System:
         return self.bands.high - self.bands.low
 
     @cached_property
-    def _is_open(self) -> np.ndarray:
-        return self._widths.nonzero()
-
-    @cached_property
-    def _equations(self) -> Forms:
-        return Forms.stack([self.bands.excess(~self._is_open, self.bands.low), *self.balances])
+    def _relative_widths(self) -> np.ndarray:
+        is_wide, relative = self._widths.nonzero(), np.zeros(len(self._widths))
+        relative[is_wide] = np.exp2(logarithms(self._widths[is_wide]) - logarithms(self.bands.high[is_wide]))
+        return relative
 
     @cached_property
     def _scales(self) -> np.ndarray:
-        """Roughly how far each variable may move, relative to itself."""
-        bands, is_open = self.bands, self._is_open
-        relative = np.zeros(len(is_open))
-        relative[is_open] = np.exp2(logarithms(self._widths[is_open]) - logarithms(bands.high[is_open])) / 2
-        scales = np.full(len(self.proposal), max(relative[is_open].min(initial=0.1), 1e-15))
-        alone = np.bincount(bands.rows, minlength=len(is_open))[bands.rows] == 1
-        np.maximum.at(scales, bands.variables[alone], relative[bands.rows[alone]])
-        return scales
+        """Roughly how far each variable may move, relative to itself. Weights move as the finest flow does."""
+        bands, scales = self.bands, np.zeros(len(self.proposal))
+        alone = np.bincount(bands.rows, minlength=len(bands.owners))[bands.rows] == 1
+        np.maximum.at(scales, bands.variables[alone], self._relative_widths[bands.rows[alone]] / 2)
+        return np.maximum(scales, max(scales[scales > 0].min(initial=0.1), 1e-15))
+
+    @cached_property
+    def _is_open(self) -> np.ndarray:
+        """A band that is far narrower than its variables, as a tiny diagonal entry makes, is held at its middle."""
+        return self._relative_widths > _TOLERANCE * self._scales.min()
+
+    @cached_property
+    def _equations(self) -> Forms:
+        bands, closed = self.bands, ~self._is_open
+        return Forms.stack([bands.excess(closed, bands.low + only(self._widths, closed) / 2), *self.balances])
 
     def solve(self, as_proposed: bool = False) -> Vector | None:
         """Return a solution in short numbers, or the proposal itself if it is one and is wanted."""
