@@ -8,10 +8,11 @@ from functools import cached_property
 
 import numpy as np
 import sympy
+from flint import fmpq_mat, fmpz_mat
 
 from exactorder.algebra import dense
 from exactorder.algebra.numbers import Number, to_sympy
-from exactorder.algebra.vector import ONE, ZERO, Vector, run_starts
+from exactorder.algebra.vector import ONE, ZERO, Vector, objects, run_starts
 from exactorder.errors import Undecided
 from exactorder.limits import MAX_DENSE_STATES, MAX_ENTRIES
 
@@ -59,6 +60,10 @@ class Matrix:
         return cls.of_flat(len(array), Vector(array.ravel()))
 
     @classmethod
+    def of_flint(cls, matrix: fmpq_mat) -> Matrix:
+        return cls.of_flat(matrix.nrows(), Vector(objects(matrix.entries())))
+
+    @classmethod
     def of_rows(cls, rows: Sequence[Mapping[int, Number]]) -> Matrix:
         indices = np.repeat(np.arange(len(rows)), [len(row) for row in rows])
         columns = np.fromiter((j for row in rows for j in row), np.intp)
@@ -79,6 +84,10 @@ class Matrix:
     @cached_property
     def is_rational(self) -> bool:
         return self.values.is_rational() and self.diagonal.is_rational()
+
+    @property
+    def is_dense(self) -> bool:
+        return self.size <= MAX_DENSE_STATES and 20 * len(self.rows) > self.size**2
 
     def irrational(self) -> list[Number]:
         return [] if self.is_rational else self.values.irrational() + self.diagonal.irrational()
@@ -177,15 +186,18 @@ class Matrix:
     def __matmul__(self, other: Matrix) -> Matrix:
         if not len(self.rows):
             return other.scale_rows(self.diagonal)
+        is_rational = self.is_rational and other.is_rational
+        most_terms = np.diff(other.row_starts)[self.columns].sum() + len(self.rows) + len(other.rows)
+        if is_rational and most_terms > min(4 * self.size**2, MAX_ENTRIES):
+            return Matrix.of_flint(self.to_flint() * other.to_flint())
+        if most_terms > MAX_ENTRIES:
+            return Matrix.of_dense(dense.product(self.to_dense(), other.to_dense()))
         rows, middles, values = self.entries()
         other_rows, other_columns, other_values = other.entries()
         starts = other_rows.searchsorted(np.arange(self.size + 1))
         counts = np.diff(starts)[middles]
-        terms = int(counts.sum())
-        if terms > MAX_ENTRIES or (self.is_rational and other.is_rational and terms > 4 * self.size**2):
-            return Matrix.of_dense(dense.product(self.to_dense(), other.to_dense()))
         left = np.repeat(np.arange(len(rows)), counts)
-        right = np.arange(terms) + np.repeat(starts[middles] - np.cumsum(counts) + counts, counts)
+        right = np.arange(len(left)) + np.repeat(starts[middles] - np.cumsum(counts) + counts, counts)
         return Matrix.of_entries(
             self.size, rows[left], other_columns[right], values[left] * other_values[right]
         )
@@ -193,6 +205,8 @@ class Matrix:
     def __pow__(self, exponent: int) -> Matrix:
         if exponent < 2:
             return self if exponent else Matrix.identity(self.size)
+        if self.is_rational and self.is_dense:
+            return Matrix.of_flint(self.to_flint() ** exponent)
         half = self ** (exponent // 2)
         return half @ half @ self if exponent % 2 else half @ half
 
@@ -249,6 +263,12 @@ class Matrix:
 
     def to_dense(self) -> np.ndarray:
         return self.scatter(self.values.items, self.diagonal.items, ZERO)
+
+    def to_flint(self) -> fmpq_mat:
+        if (short := Vector.concatenate([self.values, self.diagonal]).over_short_denominator()) is None:
+            return dense.to_flint(self.to_dense())
+        integers = self.scatter(short.numerators[: len(self.rows)], short.numerators[len(self.rows) :])
+        return fmpq_mat(fmpz_mat(integers.tolist())) / int(short.denominators[0])
 
     def approximate(self) -> tuple[np.ndarray, np.ndarray, int]:
         """Return the values and the diagonal as doubles below 1, and the power of 2 that was divided out."""

@@ -2,7 +2,6 @@
 
 from flint import fmpq_mat
 
-from exactorder.algebra import dense
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.vector import Vector
 from exactorder.deadline import checkpoint
@@ -28,21 +27,19 @@ def power_apply(matrix: Matrix, vector: Vector, exponent: int) -> Vector:
     """Return ``matrix**exponent · vector``, step by step or by squaring, whichever is less work."""
     require_short_power(matrix, exponent)
     size = matrix.size
-    should_square = exponent * (len(matrix.rows) + size) > 4 * size**3
-    is_dense = should_square or 20 * len(matrix.rows) > size**2
-    if exponent > 1 and is_dense and size <= MAX_DENSE_STATES and matrix.is_rational and vector.is_rational():
-        # Integers over one denominator spare a greatest common divisor at every step.
-        integers, denominator = dense.to_flint(matrix.to_dense()).numer_denom()
-        column, scale = fmpq_mat(size, 1, list(vector)).numer_denom()
-        remaining = exponent
-        while remaining:
+    should_square = size <= MAX_DENSE_STATES and exponent * (len(matrix.rows) + size) > 4 * size**3
+    if exponent < 2 or not (
+        (should_square or matrix.is_dense) and matrix.is_rational and vector.is_rational()
+    ):
+        for _ in range(exponent):
             checkpoint()
-            if should_square and remaining % 2 == 0:
-                integers, remaining = integers * integers, remaining // 2
-            else:
-                column, remaining = integers * column, remaining - 1
-        return Vector.of((fmpq_mat(column) / (scale * denominator**exponent)).entries())
-    for _ in range(exponent):
+            vector = matrix.apply(vector)
+        return vector
+    step, column = matrix.to_flint(), fmpq_mat(size, 1, list(vector))
+    while exponent:
         checkpoint()
-        vector = matrix.apply(vector)
-    return vector
+        if should_square and exponent % 2 == 0:
+            step, exponent = step * step, exponent // 2
+        else:
+            column, exponent = step * column, exponent - 1
+    return Vector.of(column.entries())

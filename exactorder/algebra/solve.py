@@ -86,7 +86,7 @@ def _solve_wide(matrix: Matrix, rights: Sequence[Vector]) -> list[Solution]:
     if matrix.size > MAX_DENSE_STATES and (solutions := _eliminate(matrix, rights, math.inf)):
         return solutions
     checkpoint()
-    columns = dense.to_flint(matrix.to_dense()).solve(fmpq_mat(list(map(list, rights))).transpose())
+    columns = matrix.to_flint().solve(fmpq_mat(list(map(list, rights))).transpose())
     return [Solution(Vector(column)) for column in dense.from_flint(columns).T]
 
 

@@ -249,14 +249,17 @@ class Vector:
     def primitive_factor(self) -> fmpq:
         return self.primitive_factors(np.zeros(len(self), dtype=np.intp), 1)[0]
 
+    def over_short_denominator(self) -> Packed | None:
+        """Return the numerators over one denominator, if the vector is packed and they all fit."""
+        if self._packed is not None and len(self):
+            with suppress(OverflowError):
+                return packed.over_common_denominators(self._packed, np.zeros(1, dtype=np.intp))
+        return None
+
     def primitive(self) -> Vector:
         """Return the positive multiple of a rational vector whose entries are coprime integers."""
-        if self._packed is not None and self.any():
-            with suppress(OverflowError):
-                numerators = packed.over_common_denominators(
-                    self._packed, np.zeros(1, dtype=np.intp)
-                ).numerators
-                return Vector.of_fractions(numerators // abs(np.gcd.reduce(numerators)))
+        if short := self.over_short_denominator():
+            return Vector.of_fractions(short.numerators // (abs(np.gcd.reduce(short.numerators)) or 1))
         return self * self.primitive_factor()
 
     def integers(self) -> np.ndarray:
