@@ -63,7 +63,7 @@ class Sweep(Displayed):
         try:
             import pandas
         except ImportError:
-            raise InvalidInput("to_pandas needs pandas: pip install 'exactorder[pandas]'.") from None
+            raise InvalidInput("to_pandas needs pandas: pip install pandas.") from None
         columns, cells = self._table()
         frame = pandas.DataFrame(cells, columns=columns, dtype=object)
         # A column with a gap stays as it is, for its integers would become floats.

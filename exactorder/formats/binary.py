@@ -10,7 +10,8 @@ from typing import Any
 from exactorder.deadline import checkpoint
 from exactorder.errors import ExactOrderError, InvalidInput
 from exactorder.formats.commas import decimal_points
-from exactorder.formats.layout import holds_entries, lay_out
+from exactorder.formats.layout import lay_out
+from exactorder.formats.sums import holds_entries
 from exactorder.formats.table import Row, Table, require_dense, require_square
 from exactorder.limits import MAX_FILE_BYTES
 from exactorder.notation.numerals import quoted
@@ -85,7 +86,7 @@ def _first_sheet(content: bytes) -> tuple[str, list[Row], bool]:
     try:
         from openpyxl import load_workbook
     except ImportError as error:
-        raise InvalidInput("reading a workbook needs openpyxl: pip install 'exactorder[xlsx]'.") from error
+        raise InvalidInput("reading a workbook needs openpyxl: pip install openpyxl.") from error
 
     sheets = load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets
     for sheet in sheets:

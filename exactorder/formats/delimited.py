@@ -6,8 +6,10 @@ import re
 from itertools import groupby, pairwise
 
 from exactorder.errors import InvalidInput
+from exactorder.formats.clean import clean_table
 from exactorder.formats.commas import COMMA_NUMBER, decimal_points
 from exactorder.formats.layout import lay_out
+from exactorder.formats.sums import adds_up
 from exactorder.formats.table import LETTER, NUMERAL, Row, Table, require_dense, scaled, split_blanks
 
 _DELIMITERS = "\t;|,"  # a tie goes to the first: commas may be decimal
@@ -24,6 +26,8 @@ _R_INDEX = re.compile(r"\[(?:,\d+|\d+,)\]")
 
 def read_delimited(text: str) -> Table:
     """Return the table in text whose cells are separated by a mark or by blanks."""
+    if "⎡" in text:  # as SymPy draws a matrix
+        text = re.sub("[⎡⎢⎣⎤⎥⎦]", "", text)
     lines = [
         (number, line)
         for number, line in enumerate(_one_row_a_line(text).split("\n"), 1)
@@ -34,10 +38,9 @@ def read_delimited(text: str) -> Table:
     delimiter = _delimiter([line for _, line in lines[-_SAMPLE:]])
     factors = [match[1] for _, line in lines if (match := _FACTOR.fullmatch(line))]
     if delimiter:
-        rows = _split_at(lines, delimiter)
+        table = lay_out(_split_at(lines, delimiter))
     else:
-        rows = _split_at_blanks([(number, line) for number, line in lines if not _FACTOR.fullmatch(line)])
-    table = lay_out(rows)
+        table = _printed_table([(number, line) for number, line in lines if not _FACTOR.fullmatch(line)])
     if comments:
         table.notes.append(f"Comments were skipped, from line {comments[0]}.")
     if "," in text and (delimiter != "," or '"' in text):
@@ -125,15 +128,26 @@ def _unquoted(cell: str) -> str:
     return cell[1:-1].strip() if len(cell) > 1 and cell[0] == cell[-1] and cell[0] in "'\"" else cell
 
 
-def _split_at_blanks(lines: list[tuple[int, str]]) -> list[Row]:
+def _printed_table(lines: list[tuple[int, str]]) -> Table:
+    """Return a table whose cells are separated by blanks. Single ones may stand within cells instead."""
+    rows = [Row(number, _words(line.rstrip(" \\"))) for number, line in lines]
+    require_dense(max((len(row.cells) for row in rows), default=0) // 2, "columns")
+    if table := clean_table(_without_positions(rows)):
+        return table
+    if table := clean_table([Row(number, re.split(r"\s\s+", line.strip())) for number, line in lines]):
+        return table
     blocks: list[list[Row]] = [[]]
-    for number, line in lines:
+    for (_, line), row in zip(lines, rows, strict=True):
         if _BLOCK.fullmatch(line):
             blocks.append([])
         else:
-            blocks[-1].append(Row(number, _words(line.rstrip(" \\"))))
+            blocks[-1].append(row)
     rows = blocks[0] + _side_by_side(blocks[1:], 0) if blocks[1:] else _whole_labels(_unwrapped(blocks[0]))
-    # R's [,1] and [1,] are positions, not labels.
+    return lay_out(_without_positions(rows))
+
+
+def _without_positions(rows: list[Row]) -> list[Row]:
+    """Leave out R's ``[,1]`` and ``[1,]``, which are no labels."""
     return [
         Row(number, [cell for cell in cells if not _R_INDEX.fullmatch(cell)])
         if cells and cells[0].startswith("[")
@@ -179,7 +193,8 @@ def _whole_labels(rows: list[Row]) -> list[Row]:
         body = rows[start + 1 :]
         labels = [row.cells[: -len(body)] for row in body]
         words = [word for label in labels for word in label]
-        if all(labels) and len(words) > len(body) and heading[-len(words) :] == words:
+        is_repeated = all(labels) and len(words) > len(body) and heading[-len(words) :] == words
+        if is_repeated and not adds_up(body[-1].cells):
             names = list(map(" ".join, labels))
             body = [
                 Row(n, [name, *cells[-len(body) :]]) for name, (n, cells) in zip(names, body, strict=True)

@@ -1,12 +1,14 @@
 """Matrices in JSON. Numbers stay text, so that none passes through a double."""
 
 import json
+import re
 from typing import Any
 
 from exactorder.errors import InvalidInput
 from exactorder.formats.labels import labelled, states_of
 from exactorder.formats.layout import lay_out
 from exactorder.formats.literals import square
+from exactorder.formats.sums import adds_up
 from exactorder.formats.table import Row, Table
 from exactorder.notation.numerals import quoted
 
@@ -35,7 +37,27 @@ def read_json(text: str) -> Table:
             raise InvalidInput(f"{quoted(keys[0])} and {quoted(keys[1])} both hold a matrix. Keep one.")
         if keys:
             return _described(value, keys[0])
-    return _matrix(value)
+    table = _matrix(value)
+    if isinstance(table.matrix, dict) and len(table.matrix) == len(value) ** 2:
+        return _oriented(value, is_compact=not re.search(r'":\s', text)) or table
+    return table
+
+
+def _oriented(value: dict[str, dict[str, str]], is_compact: bool) -> Table | None:
+    """Return a whole object of objects if it is keyed by column, as pandas writes it: with no blank after a colon."""
+    as_given = [[row[label] for label in value] for row in value.values()]
+    turned = [list(column) for column in zip(*as_given, strict=True)]
+    if turned == as_given or not adds_up(*turned):
+        return None
+    if not adds_up(*as_given):
+        note = "The outer keys were read as the states that a step enters, as pandas writes them."
+        return labelled(turned, list(value), None, [note])
+    if is_compact:
+        raise InvalidInput(
+            "its rows and its columns both add up, so the outer keys may be either. From pandas, write "
+            'to_json(orient="split"). If they are the rows, put the object under the key "matrix".'
+        )
+    return None
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -74,6 +96,8 @@ def _described(value: dict[str, Any], key: str) -> Table:
 
 def _labels(value: dict[str, Any], key: str, size: int) -> list[str] | None:
     labels = value.get(key)
+    if _is_list_of(labels, list):  # tuples, named as a table would print them
+        labels = [f"({', '.join(map(str, label))})" for label in value[key]]
     if labels is not None and not (_is_list_of(labels, str) and len(labels) == size):
         raise InvalidInput(f'"{key}" must list {size:,} names or numbers, one for each state.')
     return labels

@@ -8,12 +8,12 @@ reading is a valid chain, and a wrong guess here ends in an error, never in anot
 import re
 from collections import Counter
 
-from flint import fmpq
-
-from exactorder.algebra.numbers import exact
 from exactorder.errors import InvalidInput
+from exactorder.formats.clean import CAPTION, SUBJECT, clean_table, heading_note, skipped_note
 from exactorder.formats.labels import label_key, labelled
+from exactorder.formats.sums import adds_up, holds_entries
 from exactorder.formats.table import (
+    BLANKS,
     INTEGER,
     LETTER,
     NUMERAL,
@@ -23,17 +23,12 @@ from exactorder.formats.table import (
     require_dense,
     require_square,
     require_whole,
+    without_blanks,
 )
 from exactorder.notation.numerals import quoted
 
-_BLANKS = frozenset(["", "-", "--", "---", "–", "—", "−", ".", "·", "⋅"])
-_MISSING = frozenset(["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL"])
 _TOTAL = re.compile(r"(?:row |column |col |grand )?(?:totals?|sums?|all|σ):?", re.IGNORECASE)
-_CAPTION = re.compile(r"(?:table|matrix|example|figure) [0-9.]+:?|.*[=:]", re.IGNORECASE)
-_SUBJECT = re.compile(r"\b(?:matrix|kernel|generator|chain|probabilities|rates)\b", re.IGNORECASE)
 _FORMULA = re.compile(r"[0-9]\s*[-−*]|^[-−]")
-_MOST_NAMES = 40
-_SLACK = fmpq(1, 200)
 
 
 def lay_out(rows: list[Row]) -> Table:
@@ -47,6 +42,8 @@ def lay_out(rows: list[Row]) -> Table:
     require_dense(max((len(row.cells) for row in rows), default=0), "columns")
     for row in rows:
         require_whole(row.cells, f"line {row.line}")
+    if table := clean_table(rows):
+        return table
     start = next((index for index, row in enumerate(rows) if holds_entries(row.cells)), None)
     if start is None:
         start = _start_of_formulas(rows)
@@ -57,46 +54,11 @@ def lay_out(rows: list[Row]) -> Table:
         above.append(body.pop(0))
     _require_rectangle(body)
     heading = _heading(above, body)
-    notes = [_skipped(row) for row in above + below[::-1] if row is not heading]
+    notes = [skipped_note(row) for row in above + below[::-1] if row is not heading]
     try:
         return _assemble(heading, body, notes)
     except InvalidInput as error:
         raise InvalidInput(" ".join([str(error), *notes[:3]])) from None
-
-
-def _skipped(row: Row) -> str:
-    return f"Line {row.line}, {quoted(' '.join(filter(None, row.cells)))}, was skipped."
-
-
-def holds_entries(cells: list[str]) -> bool:
-    """Say whether the cells are mostly numbers or add up as formulas, after any label."""
-    filled = [cell for cell in cells if cell not in _BLANKS][:_MOST_NAMES]
-    if not filled:
-        return False
-    first, *rest = (bool(NUMERAL.fullmatch(cell)) for cell in filled)
-    if first:
-        return 2 * sum(rest) + 1 >= len(rest) or _adds_up(cells)
-    if len(filled) == 2 and filled[1].isdigit() and filled[1] not in ("0", "1"):
-        return False  # such as "Year, 2024": a row's only entry would be 0 or 1
-    return 2 * sum(rest) >= len(rest) > 0 or _adds_up(cells) or _adds_up(cells[1:]) or _adds_up(cells[:-1])
-
-
-def _adds_up(*rows: list[str]) -> bool:
-    """Say whether these could all be rows of a kernel, or all of a generator, with their rounding."""
-    totals = list(map(_total, rows))
-    return any(all(t is not None and abs(t - target) <= _SLACK for t in totals) for target in (0, 1))
-
-
-def _total(cells: list[str]) -> fmpq | None:
-    filled = [cell for cell in cells if cell not in _BLANKS]
-    formulas = [cell for cell in filled if not NUMERAL.fullmatch(cell)]
-    if not filled or len(formulas) > _MOST_NAMES or (formulas and not re.search("[-−/(]", "".join(filled))):
-        return None
-    try:
-        total = sum(exact(cell.replace(",", ".") if NUMERAL.fullmatch(cell) else cell) for cell in filled)
-    except InvalidInput:
-        return None
-    return total if isinstance(total, fmpq) else None
 
 
 def _start_of_formulas(rows: list[Row]) -> int:
@@ -112,7 +74,7 @@ def _is_footer(cells: list[str], headings: list[Row]) -> bool:
     if any(filled[0] in row.cells for row in headings) or not LETTER.search(filled[0]):
         return False
     if len(filled) == 1:
-        return not NUMERAL.fullmatch(filled[0]) and not _adds_up(filled)
+        return not NUMERAL.fullmatch(filled[0]) and not adds_up(filled)
     is_prose = len(cells) != len(headings[-1].cells) and not holds_entries(cells)
     return is_prose and sum(cell.strip(":.[]").isalpha() and len(cell) > 3 for cell in filled) > 1
 
@@ -121,7 +83,7 @@ def _is_title(cells: list[str], entries: list[str]) -> bool:
     """Say whether a line is prose, although it has a number in it."""
     if NUMERAL.fullmatch(cells[0]) or not LETTER.search(cells[0]):
         return False
-    return len(cells) < len(entries) - 1 or bool(_CAPTION.fullmatch(" ".join(filter(None, cells))))
+    return len(cells) < len(entries) - 1 or bool(CAPTION.fullmatch(" ".join(filter(None, cells))))
 
 
 def _require_rectangle(body: list[Row]) -> None:
@@ -151,8 +113,8 @@ def _heading(above: list[Row], body: list[Row]) -> Row | None:
     names = {label_key(row.cells[first]) for row in body if row.cells[first:]}
 
     def is_full(cells: list[str]) -> bool:
-        filled = [cell for cell in cells if cell not in _BLANKS]
-        if _CAPTION.fullmatch(" ".join(filled)) or len(filled) > max(len(row.cells) for row in body) + 1:
+        filled = [cell for cell in cells if cell not in BLANKS]
+        if CAPTION.fullmatch(" ".join(filled)) or len(filled) > max(len(row.cells) for row in body) + 1:
             return False
         return len(filled) >= min(len(body), last - first) and (len(filled) > 1 or not cells[0])
 
@@ -169,17 +131,17 @@ def _ascending(cells: list[str]) -> bool:
 def _assemble(heading: Row | None, body: list[Row], notes: list[str]) -> Table:
     if heading is None and _starts_with_numeric_heading(body):
         heading, body = body[0], body[1:]
-        notes.append(f"Line {heading.line} was read as the labels of the states.")
+        notes.append(heading_note(heading))
     if heading:
         heading, body = _with_labels_first(heading, body)
     first, last = _extent(body)
     has_labels = _starts_with_labels(heading, body)
     if heading and not has_labels and len(body) + 1 == last - first and "-" in "".join(heading.cells):
         heading, body = None, [heading, *body]  # a first row of formulas with a slip in it
-    if heading and not has_labels and _SUBJECT.search(" ".join(heading.cells)):
-        heading, notes = None, [*notes, _skipped(heading)]
+    if heading and not has_labels and SUBJECT.search(" ".join(heading.cells)):
+        heading, notes = None, [*notes, skipped_note(heading)]
     elif heading and not has_labels and heading.line + 1 < body[0].line and not notes:
-        notes.append(f"Line {heading.line} was read as the labels of the states.")
+        notes.append(heading_note(heading))
     names = [row.cells[first] for row in body] if has_labels else None
     if heading is None:
         columns = None
@@ -193,16 +155,7 @@ def _assemble(heading: Row | None, body: list[Row], notes: list[str]) -> Table:
     require_square(len(matrix), len(matrix[0]), _missing(names, columns))
     if len(matrix) == 1 and (notes or names not in (None, columns)):
         raise InvalidInput(f"line {body[0].line}: one number stands among text. Is the table cut short?")
-    if not all(map((_BLANKS | _MISSING).isdisjoint, matrix)):
-        matrix = [[_filled(cell, line) for cell in row] for row, (line, _) in zip(matrix, body, strict=False)]
-        notes.append("Blank cells were read as zeros.")
-    return labelled(matrix, names, columns, notes)
-
-
-def _filled(cell: str, line: int) -> str:
-    if cell in _MISSING:
-        raise InvalidInput(f"line {line}: {quoted(cell)} marks a missing value. Write a number in its place.")
-    return "0" if cell in _BLANKS else cell
+    return labelled(without_blanks(matrix, body, notes), names, columns, notes)
 
 
 def _starts_with_numeric_heading(body: list[Row]) -> bool:
@@ -214,7 +167,7 @@ def _starts_with_numeric_heading(body: list[Row]) -> bool:
         return True
     if NUMERAL.fullmatch(corner):
         is_heading = len(body) == len(top) + 1 > 2 and _ascending(top)
-        if is_heading and len(body) == len(body[0].cells) and _adds_up(top):
+        if is_heading and len(body) == len(body[0].cells) and adds_up(top):
             raise InvalidInput(
                 f"line {body[0].line}: it may hold labels, or entries beside a column of blank zeros. "
                 "Remove the empty column, or write its zeros."
@@ -226,7 +179,7 @@ def _starts_with_numeric_heading(body: list[Row]) -> bool:
     )
     if not are_labels or len(body) < len(top) or not all(names) or len(set(labels)) < len(labels):
         return False
-    return not (_adds_up(body[-2].cells, body[-1].cells) or (corner not in _BLANKS and _adds_up(top)))
+    return not (adds_up(body[-2].cells, body[-1].cells) or (corner not in BLANKS and adds_up(top)))
 
 
 def _with_labels_first(heading: Row, body: list[Row]) -> tuple[Row, list[Row]]:
@@ -247,8 +200,8 @@ def _starts_with_labels(heading: Row | None, body: list[Row]) -> bool:
     first, last = _extent(body)
     rows = [row.cells[first:last] or [""] for row in body]
     cells = [row[0] for row in rows]
-    words = [row for row in rows if row[0] not in _BLANKS and not NUMERAL.fullmatch(row[0])]
-    if words and any(map(_adds_up, (words[0], words[-1]))):
+    words = [row for row in rows if row[0] not in BLANKS and not NUMERAL.fullmatch(row[0])]
+    if words and (adds_up(words[0]) or adds_up(words[-1])):
         return False
     if 2 * len(words) > len(rows):
         return not (last - first == len(rows) and _FORMULA.search(words[0][0]))
@@ -257,9 +210,9 @@ def _starts_with_labels(heading: Row | None, body: list[Row]) -> bool:
     are_distinct = len(set(cells)) == len(cells)
     if heading and are_distinct and set(map(label_key, cells)) <= set(map(label_key, heading.cells)):
         return is_wide or has_corner
-    if not all(INTEGER.fullmatch(cell) for cell in cells if NUMERAL.fullmatch(cell) or cell in _BLANKS):
+    if not all(INTEGER.fullmatch(cell) for cell in cells if NUMERAL.fullmatch(cell) or cell in BLANKS):
         return False
-    return has_corner or (is_wide and are_distinct and not _adds_up(*rows[-2:]))
+    return has_corner or (is_wide and are_distinct and not adds_up(*rows[-2:]))
 
 
 def _with_empty_columns(first: int, last: int, body: list[Row], has_labels: bool) -> tuple[int, int]:
@@ -293,7 +246,7 @@ def _drop_extras(
         is_state = label_key(label) in keys
         if is_state and not _TOTAL.fullmatch(label):
             continue
-        cells = {row[j] for row in matrix[: -1 if is_state else None]} - _BLANKS
+        cells = {row[j] for row in matrix[: -1 if is_state else None]} - BLANKS
         is_total = _TOTAL.fullmatch(label) and (not is_state or (len(cells) == 1 and _are_ones(cells)))
         is_remark = len(matrix[0]) > len(matrix) and _are_remarks(cells, label)
         if columns and (is_total or is_remark):

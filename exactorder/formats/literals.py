@@ -25,7 +25,9 @@ _START = re.compile(
 _END = re.compile(
     rf"(?:,\s*dtype=[\w.'\"]+)?[\s)\]]*(?:\.?/\s*(?P<divisor>{_FACTOR}))?(?:\s*//\s*MatrixForm)?\s*;?"
 )
-_NOT_A_MATRIX = re.compile(r"\[(?:,\d+\]|\d+,\]|\d+ rows)|[\[{][^\[\]{}\n]*[\]})][ \t]*[,;\t]?[ \t]*[-\w.\"]")
+_NOT_A_MATRIX = re.compile(
+    r"\[(?:,\d+\]|\d+,\]|\d+ rows)|[\[{][^\[\]{}(\n]*[\]})][ \t]*[,;\t]?[ \t]*[-\w.\"]"
+)
 _SPELLINGS = (
     (r"\\\[(\w+)\]", lambda match: _mathematica_name(match[1])),
     (r"(?m)(?:#|(?<!\S)%|\(\*).*$", ""),
@@ -38,6 +40,7 @@ _SPELLINGS = (
     (r"(?<=\d)//(?=\d)", "/"),
     (r"(?<=[\d.])`[\d.]*", ""),
     (r"(?<=[\d.])\*\^", "e"),
+    (r"\.(?=[*/^])", ""),
     (r"(?<=\S)[ \t]+\.\.\.[ \t]*\n", " "),
 )
 

@@ -6,11 +6,14 @@ from typing import Any, NamedTuple
 
 from exactorder.errors import InvalidInput
 from exactorder.limits import MAX_DENSE_STATES
+from exactorder.notation.numerals import quoted
 
 _DECIMAL = r"[-+−]?(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?"
 NUMERAL = re.compile(rf"{_DECIMAL}(?:\s*/\s*{_DECIMAL})?\s*%?")
 INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 LETTER = re.compile(r"[^\W\d_]")
+BLANKS = frozenset(["", "-", "--", "---", "–", "—", "−", ".", "·", "⋅"])
+_MISSING = frozenset(["NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "null", "NULL"])
 _POWER_OF_TEN = re.compile(r"1(?:\.0*)?([eE][-+]?[0-9]+)")
 _ELLIPSES = {"...", "…", "⋯", "⋮", "⋱"}
 _MARGIN = 100  # rows and columns around a table: titles, labels, totals
@@ -56,6 +59,19 @@ def require_square(rows: int, columns: int, hint: str = "") -> None:
             hint = " If it is a matrix laid flat, write one row for each state."
         shape = f"{counted(rows, 'row')} of {counted(columns, 'column')}"
         raise InvalidInput(f"the matrix is {rows}×{columns} ({shape}), but it must be square.{hint}")
+
+
+def without_blanks(matrix: list[list[str]], rows: list[Row], notes: list[str]) -> list[list[str]]:
+    """Return the matrix that was cut from these rows, with a zero for each blank, and note any."""
+    for cells, row in zip(matrix, rows, strict=False):
+        if missing := _MISSING.intersection(cells):
+            raise InvalidInput(
+                f"line {row.line}: {quoted(min(missing))} marks a missing value. Write a number in its place."
+            )
+    if all(map(BLANKS.isdisjoint, matrix)):
+        return matrix
+    notes.append("Blank cells were read as zeros.")
+    return [["0" if cell in BLANKS else cell for cell in cells] for cells in matrix]
 
 
 def counted(number: int, noun: str) -> str:

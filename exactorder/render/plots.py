@@ -199,7 +199,7 @@ def _figure_class() -> type[Figure]:
     try:
         from matplotlib.figure import Figure
     except ImportError as error:
-        raise InvalidInput("Plots need matplotlib: pip install 'exactorder[plot]'.") from error
+        raise InvalidInput("Plots need matplotlib: pip install matplotlib.") from error
     return Figure
 
 

@@ -36,6 +36,7 @@ UNLABELLED_WEATHER = {
     "numpy wrapped": "[[0.5   0.25\n  0.25 ]\n [0.125 0.75\n  0.125]\n [0.    0.4\n  0.6  ]]",
     "numpy repr": "array([[0.5 , 0.25, 0.25],\n [0.125, 0.75, 0.125],\n [0. , 0.4 , 0.6 ]], dtype=float32)",
     "numpy code": "P = np.array([\n [4, 2, 2],  # sun\n [1, 6, 1],\n [0, 3.2, 4.8],\n]) / 8",
+    "sympy drawing": "⎡1/2  1/4  1/4⎤\n⎢             ⎥\n⎢1/8  3/4  1/8⎥\n⎢             ⎥\n⎣ 0   2/5  3/5⎦",
     "fractions": "[[Fraction(1, 2), '1/4', np.float64(0.25)], [1/8, 3/4, 1/8], [0, sp.Rational(2, 5), .6]]",
     "sympy": "Matrix([\n[1/2, 1/4, 1/4],\n[1/8, 3/4, 1/8],\n[  0, 2/5, 3/5]])",
     "matlab code": "P = [0.5 0.25 0.25; ... \n 0.125, 0.75, 0.125 % cloud\n 0 0.4 0.6];",
@@ -87,6 +88,8 @@ LABELLED_WEATHER = {
     "json": '{"states": ["sun", "cloud", "rain"], "matrix": [[0.5,0.25,0.25], [0.125,0.75,0.125], [0,0.4,0.6]]}',
     "json objects": '{"sun": {"rain": 0.25, "sun": 0.5, "cloud": 0.25}, '
     '"cloud": {"sun": 0.125, "cloud": 0.75, "rain": 0.125}, "rain": {"cloud": 0.4, "rain": 0.6}}',
+    "json by column": '{"sun":{"sun":0.5,"cloud":0.125,"rain":0},"cloud":{"sun":0.25,"cloud":0.75,"rain":0.4},'
+    '"rain":{"sun":0.25,"cloud":0.125,"rain":0.6}}',
     "json split": '{"columns": ["rain", "sun", "cloud"], "index": ["sun", "cloud", "rain"], '
     '"data": [[0.25, 0.5, 0.25], [0.125, 0.125, 0.75], [0.6, 0, 0.4]]}',
     "json records": '[{"sun": 0.5, "cloud": 0.25, "rain": 0.25}, '
@@ -139,6 +142,9 @@ CLOSE_CALLS = [
     ("up,down\n1-p,p\nq,1-q", "1-p p; q 1-q", ("up", "down")),
     ("1-min(1, r)/2,min(1, r)/2\n1/2,1/2", "1-min(1,r)/2 min(1,r)/2; 1/2 1/2", (0, 1)),
     ("[1 - p p; q 1 - q]", "1-p p; q 1-q", (0, 1)),
+    ("[1 - p.^2 p.^2; 1./2 1./2]", "1-p^2 p^2; 1/2 1/2", (0, 1)),
+    ("to 1 2\nfrom\n1 0 1\n2 1 0", "0 1; 1 0", (1, 2)),
+    ('{"index": [[0, 0], [0, 1]], "data": [[0, 1], [1, 0]]}', "0 1; 1 0", ("(0, 0)", "(0, 1)")),
     ("[-1 1; 2 -2]", "-1 1; 2 -2", (0, 1)),
     (r"{{1 - Exp[-\[Beta]], Exp[-\[Beta]]}, {1, 0}}", "1-exp(-beta) exp(-beta); 1 0", (0, 1)),
     (
@@ -204,6 +210,7 @@ BAD = [
     ('{"matrix": [[0, 1], [1, null]]}', "row 2, column 2"),
     ('{"matrix": [[0, 1], [1, 0]', "line 1, column"),
     ('{"a": {"a": 1}, "a": {"a": 1}}', "duplicate"),
+    ('{"a":{"a":0,"b":0,"c":1},"b":{"a":1,"b":0,"c":0},"c":{"a":0,"b":1,"c":0}}', "orient"),
     ('{"P": [[1]], "Q": [[1]]}', "both hold"),
     (r"\begin{pmatrix} 0 & 1 \\ 1 & 0", "never closed"),
     (r"\begin{pmatrix} 0 & 1 \\ .5 & .5 \end{pmatrix}^T", "follows the matrix"),

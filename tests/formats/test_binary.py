@@ -84,5 +84,5 @@ def test_bad_files(content, cause):
 def test_the_error_says_what_to_install(monkeypatch):
     content = workbook([[1]])
     monkeypatch.setitem(sys.modules, "openpyxl", None)
-    with pytest.raises(eo.InvalidInput, match=r"exactorder\[xlsx\]"):
+    with pytest.raises(eo.InvalidInput, match="pip install openpyxl"):
         eo.read(io.BytesIO(content))

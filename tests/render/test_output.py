@@ -60,7 +60,7 @@ def test_real_spectra_are_ranked_and_others_lie_in_the_plane():
 
 def test_the_error_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
-    with pytest.raises(InvalidInput, match=r"exactorder\[plot\]"):
+    with pytest.raises(InvalidInput, match="pip install matplotlib"):
         line_plot("x", "y", {})
 
 

@@ -1,0 +1,98 @@
+"""Tables that hold a matrix, its labels and little else. Shape and sums settle them, with no guess at a layout."""
+
+import re
+
+from exactorder.formats.labels import label_key, labelled
+from exactorder.formats.sums import adds_up, ends_add_up, holds_entries
+from exactorder.formats.table import BLANKS, NUMERAL, Row, Table, without_blanks
+from exactorder.notation.numerals import quoted
+
+_MOST_TITLES = 10
+CAPTION = re.compile(r"(?:table|matrix|example|figure) [0-9.]+:?|.*[=:]", re.IGNORECASE)
+SUBJECT = re.compile(r"\b(?:matrix|kernel|generator|chain|probabilities|rates)\b", re.IGNORECASE)
+
+
+def clean_table(rows: list[Row]) -> Table | None:
+    """Return the matrix that fills these rows, bare or with labels on one side or two, or else ``None``.
+
+    >>> clean_table([Row(1, ["1", "0"]), Row(2, ["1", "0", "1"]), Row(3, ["0", "1", "0"])]).states
+    [1, 0]
+    """
+    rows = [row for row in rows if row.cells]
+    if table := _bordered(rows) or _rectangular(rows):
+        return table
+    # Under a title, only a table with its own heading is sure: else the title may be that heading.
+    for count, row in enumerate(rows[:_MOST_TITLES], 1):
+        if holds_entries(row.cells):
+            break
+        if table := _bordered(rows[count:]):
+            table.notes[:0] = map(skipped_note, rows[:count])
+            return table
+    return None
+
+
+def _bordered(rows: list[Row]) -> Table | None:
+    """Read a matrix with the same labels above it and beside it. R and pandas print no cell in the corner."""
+    if len(rows) > 2 and BLANKS.issuperset(rows[1].cells[1:]) and rows[1].cells[0] not in rows[0].cells:
+        rows = [rows[0], *rows[2:]]  # a rule, or the line on which pandas names the index
+    size, body = len(rows) - 1, rows[1:]
+    if (
+        not body
+        or len(rows[0].cells) - size not in (0, 1)
+        or any(len(cells) != size + 1 for _, cells in body)
+    ):
+        return None
+    corner, columns = "".join(rows[0].cells[:-size]), rows[0].cells[-size:]
+    names = [cells[0] for _, cells in body]
+    if not _are_distinct(names) or sorted(map(label_key, names)) != sorted(map(label_key, columns)):
+        return None
+    matrix = [cells[1:] for _, cells in body]
+    if not ends_add_up(matrix) or (size == 1 and (matrix[0][0] in BLANKS or re.search(r"[-\d]", corner))):
+        return None
+    notes: list[str] = []
+    return labelled(without_blanks(matrix, body, notes), names, columns, notes)
+
+
+def _rectangular(rows: list[Row]) -> Table | None:
+    """Read a full rectangle: a bare matrix, or one with a column or a row of labels."""
+    grid = [row.cells for row in rows]
+    if len(set(map(len, grid))) != 1 or not all(map(BLANKS.isdisjoint, grid)):
+        return None
+    height, width = len(grid), len(grid[0])
+    if width == height and ends_add_up(grid):
+        return Table(grid)
+    if width - 1 == height > 1:
+        return _with_row_labels(grid)
+    return _with_column_labels(rows[0], rows[1:]) if height - 1 == width > 1 else None
+
+
+def _with_row_labels(grid: list[list[str]]) -> Table | None:
+    names, matrix = [cells[0] for cells in grid], [cells[1:] for cells in grid]
+    return labelled(matrix, names, None, []) if _are_names(names) and ends_add_up(matrix) else None
+
+
+def _with_column_labels(heading: Row, body: list[Row]) -> Table | None:
+    matrix, text = [row.cells for row in body], " ".join(heading.cells)
+    if not _are_names(heading.cells) or CAPTION.fullmatch(text) or SUBJECT.search(text):
+        return None
+    if not ends_add_up(matrix) or adds_up(heading.cells, matrix[0]):
+        return None
+    is_doubtful = heading.line + 1 < body[0].line or all(map(NUMERAL.fullmatch, heading.cells))
+    return labelled(matrix, None, heading.cells, [heading_note(heading)] * is_doubtful)
+
+
+def skipped_note(row: Row) -> str:
+    return f"Line {row.line}, {quoted(' '.join(filter(None, row.cells)))}, was skipped."
+
+
+def heading_note(heading: Row) -> str:
+    return f"Line {heading.line} was read as the labels of the states."
+
+
+def _are_distinct(labels: list[str]) -> bool:
+    return all(labels) and len(set(labels)) == len(labels)
+
+
+def _are_names(labels: list[str]) -> bool:
+    """Where no other side repeats it, a number that is not whole is an entry."""
+    return _are_distinct(labels) and all(x.lstrip("+-").isdigit() for x in labels if NUMERAL.fullmatch(x))
