@@ -31,6 +31,7 @@ from exactorder.chains.display import ChainDisplay
 from exactorder.chains.law import stationary_operator
 from exactorder.chains.operator import Operator, Process, matrix_of
 from exactorder.chains.rounding.derived import derived_rounding, reversed_rounding, target_rounding
+from exactorder.chains.rounding.parameters import with_float_values
 from exactorder.chains.states import (
     States,
     row_text,
@@ -235,7 +236,7 @@ class Chain(ChainDisplay, Process):
         validate(chain.step, self.discrete, self.states, chain._valid_domain)
         if chain.given_weights is not None:
             validate_weights(chain.given_weights, self.states)
-        return chain
+        return with_float_values(chain, self, values, point)
 
     def reversal(self) -> Self:
         """Return the chain run backwards, with entries ``π_j·P_ji / π_i``. States of no mass keep their rows."""

@@ -121,6 +121,10 @@ class StoredChain:
         """The bounds within which the chain is known, or ``None`` if it counts as exact."""
         return None if self.origin and self.origin.status is Status.FRACTIONS else self.origin
 
+    def noting(self, note: str) -> Self:
+        laplacian, labels, weights, conditions, notes, *rest = self._parts(self.origin)
+        return self.trusted(laplacian, labels, weights, conditions, (*notes, note), *rest)
+
     def with_origin(self, origin: Rounding) -> Self:
         return self.trusted(*self._parts(origin))
 

@@ -277,3 +277,12 @@ def test_a_tiny_diagonal_in_a_table_of_significant_digits():
 def test_rounded_fractions_are_suspected_though_they_were_saved_as_doubles():
     cells = printed([[0.6666667, 0.3333333], [0.3333333, 0.6666667]], ".18e")
     assert answer(eo.dominates, cells, [["2/3", "1/3"], ["1/3", "2/3"]]) is None
+
+
+def test_float_values_of_parameters_are_rounded():
+    family = eo.Kernel([["1 - a", "a"], ["b", "1 - b"]])
+    x, y = np.exp(-1), np.exp(-2)
+    P = family.subs({"a": x, "b": y})
+    assert "rounded" in P.notes[0] and not family.subs({"a": 0.1 + 0.2, "b": "1/2"}).rounding
+    assert eo.dominates(P, family.subs({"a": x / 3, "b": y / 3}))
+    assert answer(eo.dominates, P, family.subs({"a": x * (1 + 4e-16), "b": y})) is None
