@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from math import ceil, log2, perm, prod
 from numbers import Integral, Rational
 from typing import Any
 
 import mpmath
+import numpy as np
 import sympy
 from flint import acb, acb_poly, arb, ctx, fmpq, fmpz
 from mpmath.libmp import from_man_exp
@@ -17,6 +18,7 @@ from exactorder.algebra.roots.real import precisions
 from exactorder.algebra.roots.writing import flint_polynomial
 from exactorder.errors import InvalidInput, Undecided
 from exactorder.limits import MAX_DIGITS
+from exactorder.render.decimals import enclosure
 
 GUARD_BITS = 40
 CANCELLATION_BITS = 2**14  # tried beyond what the digits and the expression's own numbers call for
@@ -42,21 +44,22 @@ _FUNCTIONS: dict[type, Callable[..., acb | arb]] = {
 }
 
 
-def complex_ball(expr: sympy.Expr, bits: int) -> acb:
+def complex_ball(expr: sympy.Expr, bits: int, values: Mapping[sympy.Symbol, arb] | None = None) -> acb:
     """Return an enclosure of a constant, computed at a working precision of ``bits``."""
     with ctx.workprec(bits):
-        return _enclose(expr, {})
+        return _enclose(expr, {symbol: acb(x) for symbol, x in (values or {}).items()})
 
 
-def ball(expr: sympy.Expr, bits: int) -> arb:
+def ball(expr: sympy.Expr, bits: int, values: Mapping[sympy.Symbol, arb] | None = None) -> arb:
     """Return an enclosure of a real constant, computed at a working precision of ``bits``.
 
-    Cancellation can make it wide, or not finite, until ``bits`` is large enough.
+    Cancellation can make it wide, or not finite, until ``bits`` is large enough. With ``values``, it holds
+    the expression at every point of those balls.
 
     >>> ball(sympy.sqrt(2), 64).str(10, radius=False)
     '1.414213562'
     """
-    value = complex_ball(expr, bits)
+    value = complex_ball(expr, bits, values)
     if not value.imag.contains(0):
         raise InvalidInput(f"A real number is needed, and {value.str(6, radius=False)} is not one.")
     return value.real
@@ -136,7 +139,7 @@ def evaluate(value: Any, digits: int = 15) -> Any:
     if hasattr(value, "ball"):
         balls = (acb(value.ball(working)) for working in precisions(bits + 20))
         return to_mpmath(next(z for z in balls if all(_accurate_parts(z, bits))), bits)
-    if isinstance(value, Sequence | sympy.Tuple) and not isinstance(value, str | bytes):
+    if isinstance(value, Sequence | sympy.Tuple | np.ndarray) and not isinstance(value, str | bytes):
         return tuple(evaluate(item, digits) for item in getattr(value, "cells", value))
     if isinstance(value, Rational | fmpq | fmpz) and not isinstance(value, bool):
         value = sympy.Rational(int(value.numerator), int(value.denominator))
@@ -151,6 +154,8 @@ def evaluate(value: Any, digits: int = 15) -> Any:
     return to_mpmath(accurate_ball(value, bits), bits)
 
 
+@enclosure.register(sympy.Expr)
+@lru_cache(maxsize=8)  # a complex number is rounded one part at a time
 def accurate_ball(expr: sympy.Expr, bits: int) -> acb:
     """Return an enclosure in which each part is exactly 0 or has a relative accuracy of ``bits``.
 

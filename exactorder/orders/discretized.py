@@ -27,7 +27,7 @@ from exactorder.orders.dominance import Dominance, function_text, integer_tuple
 from exactorder.orders.efficiency import Efficiency
 from exactorder.orders.eigenvalue import require_reversible
 from exactorder.orders.sampled import Sample, Samples
-from exactorder.render.numbers import DIGITS
+from exactorder.render.numbers import DIGITS, marked_decimal
 from exactorder.results.verdict import Verdict
 from exactorder.spectra.sampled import sign_of
 from exactorder.spectra.spectrum import spectrum
@@ -201,7 +201,7 @@ def _process(sample: Sample) -> Any:
 
 
 def _decimal(ball: arb) -> str:
-    return "0" if ball.is_zero() else f"≈{ball.str(DIGITS, radius=False)}"
+    return "0" if ball.is_zero() else marked_decimal(ball) or ball.str(DIGITS)
 
 
 def _generator(process: Process) -> tuple[Chain, Number | None]:

@@ -133,7 +133,7 @@ def _shortened(value: Any) -> Any:
     """Return ``value`` with a decimal in the place of each constant that is too long to read."""
     if hasattr(value, "ball"):
         is_surd = hasattr(value, "minimal") and value.minimal().degree() <= 2
-        text = None if is_surd else _decimal(value)
+        text = None if is_surd else marked_decimal(value)
         return _Decimal(text) if text else _shortened(value.to_sympy())
     if not isinstance(value, sympy.Expr):
         return value
@@ -142,7 +142,7 @@ def _shortened(value: Any) -> Any:
     for part in parts:
         if isinstance(part, sympy.Expr) and not part.free_symbols:
             parts.skip()
-            if _is_long(part) and (text := _decimal(part)):
+            if _is_long(part) and (text := marked_decimal(part)):
                 decimals[part] = _Decimal(f"({text})" if part in operands else text)
         elif isinstance(part, sympy.Add | sympy.Mul | sympy.Pow):
             operands.update(part.args)
@@ -152,10 +152,14 @@ def _shortened(value: Any) -> Any:
 def _is_long(constant: sympy.Expr) -> bool:
     if constant.is_Rational:
         return (constant.p.bit_length() + constant.q.bit_length()) * 0.30103 > _LONGEST_NUMBER
-    return constant.has(*_ROOTS) or len(expression_text(constant)) > _LONGEST_CONSTANT
+    has_no_formula = any(
+        isinstance(part, _ROOTS) or hasattr(part, "enclose") for part in sympy.preorder_traversal(constant)
+    )
+    return has_no_formula or len(expression_text(constant)) > _LONGEST_CONSTANT
 
 
-def _decimal(constant: Any) -> str | None:
+def marked_decimal(constant: Any) -> str | None:
+    """Return the correctly rounded decimal of a constant, with its mark, if it can be had."""
     real = rounded(constant, DIGITS)
     if real is None:
         return None

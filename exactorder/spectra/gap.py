@@ -50,13 +50,8 @@ def gap_degree(process: Process) -> int | None:
     return None
 
 
-def second_modulus(chain: Any) -> sympy.Expr:
-    """Return the largest ``|λ|`` of a kernel once one unit eigenvalue is removed, or 0 on a single state."""
-    return written(second_modulus_cell(chain))
-
-
-def second_modulus_cell(chain: Any) -> Any:
-    """Return ``second_modulus`` as a cell."""
+def second_modulus(chain: Any) -> Any:
+    """Return, as a cell, the largest ``|λ|`` of a kernel once one unit eigenvalue is removed, or 0 on one state."""
     process = as_process(chain)
     if isinstance(process, Discretized):
         return cell_of(1 - _sampled_gap(process, absolute=True))

@@ -10,6 +10,7 @@ from flint import acb, arb
 from exactorder.algebra.evaluate import accurate_ball
 from exactorder.algebra.numbers import to_sympy
 from exactorder.algebra.roots.real import RealRoot
+from exactorder.algebra.roots.writing import abridged
 from exactorder.render.numbers import short_text
 from exactorder.render.report import Displayed
 
@@ -31,19 +32,19 @@ class Constant:
 
 def cell_of(value: Any) -> Any:
     """Return a root, a formula or a SymPy number in the form that prints best."""
-    if isinstance(value, RealRoot):
-        return to_sympy(value.low) if value.is_rational else value
-    if hasattr(value, "ball") and getattr(value, "degree", None) != 2:
-        return value
-    expr = written(value)
-    return Constant(expr) if expr.has(sympy.CRootOf) and not expr.free_symbols else expr
+    is_plain = value.is_rational if isinstance(value, RealRoot) else getattr(value, "degree", None) == 2
+    return value if hasattr(value, "ball") and not is_plain else written(value)
 
 
 def written(cell: Any) -> Any:
-    """Return the SymPy form of a cell, or of each in a tuple."""
+    """Return the SymPy form of a cell or a number, or of each in a tuple."""
     if isinstance(cell, tuple):
         return tuple(map(written, cell))
-    return cell if isinstance(cell, sympy.Basic) else cell.to_sympy()
+    if isinstance(cell, RealRoot) and cell.is_rational:
+        return to_sympy(cell.low)
+    if isinstance(cell, sympy.Basic):
+        return abridged(cell)
+    return abridged(cell.to_sympy() if hasattr(cell, "to_sympy") else to_sympy(cell))
 
 
 class ExactSequence(Displayed, Sequence):
@@ -63,6 +64,12 @@ class ExactSequence(Displayed, Sequence):
     def __getitem__(self, index: Any) -> Any:
         return written(self._cells[index])
 
+    def __add__(self, other: Sequence[Any]) -> tuple[Any, ...]:
+        return (*self, *other)
+
+    def __radd__(self, other: Sequence[Any]) -> tuple[Any, ...]:
+        return (*other, *self)
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, tuple | list | ExactSequence):
             return NotImplemented
@@ -71,8 +78,12 @@ class ExactSequence(Displayed, Sequence):
     def __hash__(self) -> int:
         return hash(tuple(self))
 
+    def text(self) -> str:
+        """Return every item, one a line, where ``str`` leaves out the middle of a long sequence."""
+        return "\n".join(map(short_text, self._cells))
+
     def __str__(self) -> str:
         if len(self) <= _MOST_PRINTED:
             return f"({', '.join(map(short_text, self._cells))}{',' * (len(self) == 1)})"
         head, tail = (", ".join(map(short_text, part)) for part in (self._cells[:8], self._cells[-2:]))
-        return f"({head}, … {len(self) - 10:,} more, {tail})"
+        return f"({head}, … {len(self) - 10:,} more in .text(), {tail})"

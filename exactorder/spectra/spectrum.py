@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 class Spectrum(ExactSequence):
     """Eigenvalues with multiplicity, descending by real part and then by imaginary part."""
 
+    def __getitem__(self, index: Any) -> Any:
+        return Spectrum(self.cells[index]) if isinstance(index, slice) else super().__getitem__(index)
+
     def report(self) -> Report:
         rows = [[cell, len(list(copies))] for cell, copies in groupby(self.cells)]
         return Report("Spectrum", ["eigenvalue", "multiplicity"], rows)

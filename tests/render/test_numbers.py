@@ -8,11 +8,13 @@ from flint import fmpq, fmpz_poly
 from hypothesis import given
 from hypothesis import strategies as st
 
+import exactorder as eo
 from exactorder.algebra.roots.real import real_roots
 from exactorder.render.decimals import rounded
 from exactorder.render.numbers import full_text, short_latex, short_text
 
 t = sympy.Symbol("t")
+evaluate = eo.evaluate  # loading it gives the renderer its balls
 
 
 @given(st.integers(-(10**60), 10**60), st.integers(1, 10**60), st.integers(1, 30))
@@ -46,3 +48,19 @@ def test_whole_values_pass_the_limit_on_digits_and_leave_it_alone():
     limit = sys.get_int_max_str_digits()
     assert full_text((-t / 10**5000, 10**5000)) == f"(-t/1{'0' * 5000}, 1{'0' * 5000})"
     assert sys.get_int_max_str_digits() == limit
+
+
+def test_a_decimal_is_printed_only_when_it_is_proved():
+    tiny, root = sympy.Rational(1, 10**3000), sympy.CRootOf(t**3 - 2, 0)
+    assert short_text(sympy.exp(root * tiny) - 1) == "≈1.259921050e-3000"
+    assert (
+        short_text(sympy.RootSum(t**3 - 2, sympy.Lambda(t, sympy.exp(t * tiny))) - 3) == "≈1.000000000e-9000"
+    )
+    assert short_text(root**3 - 2) == "≈0"
+    assert rounded(sympy.zeta(3), 5) is None
+
+
+def test_vast_exponents_are_never_written_out():
+    assert rounded(sympy.exp(-(10**12)), 5) == Decimal("5.5998e-434294481904")
+    assert rounded(sympy.exp(-(10**30)), 5) is None
+    assert abs(evaluate(3 ** sympy.Rational(1, 10**30) - 1) * 10**30 - 1.0986122886681) < 1e-12

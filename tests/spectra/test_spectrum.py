@@ -14,7 +14,6 @@ from exactorder.algebra.polynomials import Polynomial
 from exactorder.algebra.roots.complex import UpperRoots
 from exactorder.algebra.spectral.enclosures import complex_guesses
 from exactorder.algebra.spectral.pencils import characteristic_polynomial
-from exactorder.spectra.gap import second_modulus
 from tests import oracle
 from tests.known import CASES, rows
 from tests.spectra import numeric
@@ -77,7 +76,7 @@ def test_spectrum_and_gaps_agree_with_mpmath(pair):
         assert numeric.close(eo.spectral_gap(chain), chain.discrete - values[1].real)
     if len(values) > 1 and chain.discrete:
         assert numeric.close(eo.spectral_gap(chain, absolute=True), 1 - max(map(abs, values[1:])))
-        assert numeric.close(second_modulus(chain), max(map(abs, values[1:])))
+        assert numeric.close(1 - eo.spectral_gap(chain, absolute=True), max(map(abs, values[1:])))
 
 
 @pytest.mark.parametrize("scale", [1, 6, 11, 1000])

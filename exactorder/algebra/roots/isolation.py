@@ -46,7 +46,10 @@ def _roots_modulo_a_prime(poly: fmpz_poly) -> tuple[fmpz, list[int]]:
     primes = (n for n in count(2**15) if fmpz(n).is_prime())
     images = (nmod_poly(poly, prime) for prime in primes)
     image = next(p for p in images if p.degree() == poly.degree() and p.gcd(p.derivative()).is_one())
-    return fmpz(image.modulus()), [int(root) for root, _ in image.roots()]
+    # FLINT's roots would factor the whole polynomial. Those in the prime field are the roots of x^p − x.
+    x = nmod_poly([0, 1], image.modulus())
+    linear = image.gcd(x.pow_mod(image.modulus(), image) - x)
+    return fmpz(image.modulus()), [int(root) for root, _ in linear.roots()]
 
 
 def _lift(poly: fmpz_poly, residue: int, prime: fmpz) -> fmpq | None:

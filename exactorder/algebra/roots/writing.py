@@ -7,7 +7,7 @@ import sympy
 from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
 from sympy.printing.str import StrPrinter
 
-from exactorder.render.numbers import short_text
+from exactorder.render.numbers import short_latex, short_text
 
 Coefficients: TypeAlias = tuple[fmpz, ...]  # a polynomial as a cache key, since FLINT's do not hash
 
@@ -27,6 +27,46 @@ class Rigorous:
         if self.free_symbols:  # type: ignore[attr-defined]
             return self
         return sympy.Expr._from_mpmath(to_mpmath(accurate_ball(self, prec + 8), prec), prec)
+
+
+class _Abridged:
+    """Equals SymPy's own sum or product, but prints short: Python refuses an integer of over 4,300 digits."""
+
+    __slots__ = ()
+    func: type
+    args: tuple[sympy.Expr, ...]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, self.func) and self.args == other.args  # type: ignore[attr-defined]
+
+    def __hash__(self) -> int:
+        return hash((self.func.__name__, *self.args))
+
+    def _sympystr(self, printer: Any) -> str:
+        is_plain = type(printer) is StrPrinter
+        return short_text(self) if is_plain else getattr(printer, f"_print_{self.func.__name__}")(self)
+
+    def _latex(self, printer: Any) -> str:
+        return short_latex(self.func._from_args(self.args))  # type: ignore[attr-defined]
+
+
+class LongSum(_Abridged, sympy.Add):
+    __slots__ = ()
+    func = sympy.Add
+
+
+class LongProduct(_Abridged, sympy.Mul):
+    __slots__ = ()
+    func = sympy.Mul
+
+
+def abridged(expr: sympy.Expr) -> sympy.Expr:
+    """Return an equal expression that ``str`` can print, if it is a sum or a product."""
+    if (expr.is_Add or expr.is_Mul) and any(
+        max(abs(x.p), x.q).bit_length() > _PRINTED_BITS for x in expr.atoms(sympy.Rational)
+    ):
+        return (LongSum if expr.is_Add else LongProduct)._from_args(expr.args)
+    return expr
 
 
 class ComplexRootOf(Rigorous, sympy.CRootOf):
@@ -89,9 +129,8 @@ def indexed_root(minimal: Coefficients, index: int) -> sympy.Expr:
     """Return the root of an irreducible polynomial of degree 2 or more that SymPy gives this index."""
     if len(minimal) == 3:
         c, b, a = map(int, minimal)
-        return sympy.Rational(-b, 2 * a) + square_root(b * b - 4 * a * c) * sympy.Rational(
-            2 * index - 1, 2 * a
-        )
+        offset = square_root(b * b - 4 * a * c) * sympy.Rational(2 * index - 1, 2 * a)
+        return abridged(sympy.Rational(-b, 2 * a) + offset)
     scale, poly = scaled_down(minimal)
     # The public constructor would factor the polynomial again for each root.
     return scale * ComplexRootOf._new(poly, index)

@@ -1,14 +1,15 @@
 """Closed forms of ``uᵀ exp(sA) v`` and ``uᵀ coth(sA) v``, from the poles of the resolvent."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sympy
 from flint import fmpq
+from sympy.printing.precedence import PRECEDENCE
 
 from exactorder.algebra.numbers import Number, known_sign, to_sympy, total
 from exactorder.algebra.polynomials import Polynomial
-from exactorder.algebra.roots.writing import Rigorous, square_root
+from exactorder.algebra.roots.writing import Rigorous, abridged, square_root
 from exactorder.algebra.spectral.resolvent import Pole
 from exactorder.algebra.vector import ONE
 from exactorder.deadline import checkpoint
@@ -58,6 +59,10 @@ class ConjugateSum(Rigorous, sympy.RootSum):
     def is_number(self) -> bool:
         return not self.free_symbols
 
+    def _latex(self, printer: Any) -> str:
+        term = printer.parenthesize(self.fun.expr, PRECEDENCE["Add"])
+        return rf"\sum_{{{printer._print(self.expr)} = 0}} {term}"
+
 
 def closed_form(poles: Sequence[Pole], function: Function, scale: Number) -> sympy.Expr:
     """Return ``uᵀ T(scale·A) v = Σ_λ Σ_j c_j(λ) scale^j T⁽ʲ⁾(scale·λ)/j!``, for the poles' terms ``c_j``."""
@@ -68,7 +73,7 @@ def closed_form(poles: Sequence[Pole], function: Function, scale: Number) -> sym
             if numerator:
                 weight = _sum_over_roots(pole, numerator, taylor, function, scale)
                 terms.append(to_sympy(scale) ** j * weight)
-    return sympy.Add(*terms)
+    return abridged(sympy.Add(*terms))
 
 
 def _sum_over_roots(

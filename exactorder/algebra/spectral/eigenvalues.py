@@ -17,6 +17,7 @@ from exactorder.algebra.numbers import (
     exact,
     is_algebraic,
     is_constant,
+    known_sign,
     parameters,
     power,
     sign,
@@ -75,8 +76,8 @@ class Formula:
         return self.centre + self.side * power(self.square, HALF)
 
     def to_sympy(self) -> sympy.Expr:
-        if self.is_nonreal:
-            return to_sympy(self.centre) + self.side * sympy.I * sympy.sqrt(to_sympy(-self.square))
+        if known_sign(self.square) < 0:
+            return to_sympy(self.centre) + self.side * sympy.I * to_sympy(power(-self.square, HALF))
         return to_sympy(self.centre) + self.side * sympy.sqrt(to_sympy(self.square))
 
     def conjugate(self) -> Formula:
