@@ -83,10 +83,11 @@ def _reversible_pencil(first: Side, second: Side) -> Pencil:
 def _variance_pencil(first: Side, second: Side) -> tuple[Pencil, bool, bool]:
     """Return both forms where both are finite and not both zero, and whether just Q, or just P, can be infinite."""
     drifts = first.form.drift, second.form.drift
-    finite = dense.null_space(drifts[0] + drifts[1]).basis
+    finite, _, pivots = dense.null_space(drifts[0] + drifts[1])
     has_zero, has_infinity = (len(dense.null_space(drift).free) > finite.shape[1] for drift in drifts)
     one, other = (
-        dense.product(finite.T, dense.product(side.form.finite, finite)) for side in (first, second)
+        dense.product(finite.T, dense.product(form, finite)) if pivots else form
+        for form in (first.form.finite, second.form.finite)
     )
     kept = np.delete(np.arange(len(one)), dense.null_space(one + other).free)
     return (one[np.ix_(kept, kept)], other[np.ix_(kept, kept)]), has_zero, has_infinity

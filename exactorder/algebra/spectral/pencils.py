@@ -3,19 +3,24 @@
 from collections.abc import Iterator
 from functools import reduce
 from itertools import count
+from math import prod
+from random import Random
 
 import numpy as np
-from flint import fmpq_mat, fmpq_poly, fmpz, fmpz_mat, fmpz_poly, nmod_mat, nmod_poly
+from flint import fmpq, fmpq_mat, fmpq_poly, fmpz, fmpz_mat, fmpz_poly, nmod_mat, nmod_poly
 
 from exactorder.algebra import dense
 from exactorder.algebra.determinants import determinant
 from exactorder.algebra.polynomials import Polynomial, variable
+from exactorder.algebra.vector import objects
 from exactorder.deadline import checkpoint
 from exactorder.errors import Undecided
 
 PRIME_BITS = 58  # FLINT's products modulo a prime are slower above this
 MOST_WORK = 2 * 10**12  # primes × size³: about half an hour
 ONE_CALL_WORK = 4 * 10**8  # FLINT's own routine cannot stop at a deadline, so it gets only this much
+_SHORT_BITS = 64  # a common denominator that is not worth working on
+_PATIENCE = 3  # eliminations in a row that may leave a denominator as long as it was
 
 
 def characteristic_polynomial(matrix: np.ndarray) -> Polynomial:
@@ -56,17 +61,24 @@ def pencil_polynomial(first: np.ndarray, second: np.ndarray) -> Polynomial:
 
 
 def _integer_pencil(first: np.ndarray, second: np.ndarray) -> fmpz_poly:
-    """Clear denominators row by row, and combine enough primes to pass Hadamard's bound."""
+    """Clear denominators row by row, and combine enough primes to pass Hadamard's bound.
+
+    Clearing them puts a large factor into every coefficient. What is known of it is divided out first.
+    """
     size = len(first)
-    lefts, rights, bound = [], [], fmpz(2)
+    lefts, rights, bound, scale = [], [], fmpz(2), fmpq(1)
     for pair in zip(first.tolist(), second.tolist(), strict=True):
-        row = fmpq_mat(pair).numer_denom()[0]
-        row /= reduce(fmpz.gcd, row.entries())
+        row, denominator = fmpq_mat(pair).numer_denom()
+        row /= (content := reduce(fmpz.gcd, row.entries()))
+        scale *= fmpq(denominator, content)
         left, right = row.tolist()
         lefts.append(left)
         rights.append(right)
         lengths = row * row.transpose()
         bound *= lengths[0, 0].isqrt() + lengths[1, 1].isqrt() + 2
+    is_long = scale.p.bit_length() > 2 * _SHORT_BITS * size
+    common = (scale / _minor_denominator(first) / _minor_denominator(second)).p if is_long else fmpz(1)
+    bound = bound // common + 1
     if bound.bit_length() // PRIME_BITS * size**3 > MOST_WORK:
         raise Undecided(
             f"This needs a polynomial of degree {size:,} with {bound.bit_length():,}-bit coefficients, "
@@ -74,11 +86,37 @@ def _integer_pencil(first: np.ndarray, second: np.ndarray) -> fmpz_poly:
         )
     images, modulus = [], fmpz(1)
     for image in _images(fmpz_mat(lefts), fmpz_mat(rights)):
-        images.append(image)
-        modulus *= image.modulus()
+        if residue := int(common % image.modulus()):
+            images.append(image * pow(residue, -1, int(image.modulus())))
+            modulus *= image.modulus()
         if modulus > bound:
             break
     return fmpz_poly([c - modulus if 2 * c > modulus else c for c in _combined(images, size + 1)[0]])
+
+
+def _minor_denominator(matrix: np.ndarray) -> fmpz:
+    """Return a common denominator of all the minors, of every size.
+
+    Adding integers to entries, or integer multiples of a row to others, does not change the least one. The
+    long denominator of an inverse sits in a part of low rank, so a few such steps confine it to a few rows.
+    Any multipliers give a valid answer. Random ones give a small answer.
+    """
+    numerators, denominator = dense.to_flint(matrix).numer_denom()
+    rows, peeled, patience, rng = dense.from_flint(numerators), fmpz(1), _PATIENCE, Random(0)
+    while patience and len(rows) > 1 and denominator.bit_length() > _SHORT_BITS:
+        checkpoint()
+        left, right = (objects(rng.getrandbits(20) for _ in range(n)) for n in rows[1:].shape)
+        pivots, rows = rows[0] + left @ rows[1:], rows[1:]
+        modulus, pivot = denominator, pivots @ right
+        while (shared := modulus.gcd(pivot)) > 1:
+            modulus //= shared
+        multipliers = rows @ right * pow(int(pivot), -1, int(modulus)) % modulus
+        rows = (rows - np.outer(multipliers, pivots)) % denominator
+        shared = reduce(fmpz.gcd, rows.flat, denominator)
+        peeled *= denominator
+        rows, denominator = rows // shared, denominator // shared
+        patience = _PATIENCE if shared.bit_length() > _SHORT_BITS else patience - 1
+    return prod((denominator // reduce(fmpz.gcd, row, denominator) for row in rows), start=peeled)
 
 
 def _images(first: fmpz_mat, second: fmpz_mat) -> Iterator[nmod_poly]:
