@@ -118,6 +118,13 @@ class Discretized(Displayed, Process):
     def reversal(self) -> Discretized:
         return Discretized(self.generator.reversal(), self.delta)
 
+    def __matmul__(self, other: Any) -> Discretized | Kernel:
+        if not isinstance(other, Discretized):
+            return self.to_chain() @ other
+        if other.generator == self.generator:
+            return Discretized(self.generator, self.delta + other.delta)
+        return self.to_chain() @ other.to_chain()
+
     def __pow__(self, steps: int) -> Discretized:
         return Discretized(self.generator, self.delta * whole_number(steps, "The power", least=1))
 

@@ -13,14 +13,9 @@ from exactorder.algebra.regions.domain import Domain
 from exactorder.algebra.vector import ZERO
 from exactorder.deadline import checkpoint
 from exactorder.mixing.combinations import Combination
+from exactorder.spectra.sequence import written
 
 Value: TypeAlias = Any  # a Number or a Combination; with parameters, a SymPy expression too
-
-
-def written(x: Value) -> sympy.Expr:
-    if isinstance(x, sympy.Expr):
-        return x
-    return x.to_sympy() if hasattr(x, "ball") else to_sympy(x)
 
 
 def ball_of(x: Value, bits: int) -> arb:
@@ -87,6 +82,11 @@ class Formulas:
 
 
 Arithmetic: TypeAlias = Constants | Formulas
+
+
+def least(arithmetic: Arithmetic, probabilities: Iterable[Value]) -> Value:
+    """Return the least of some probabilities, lifted."""
+    return 1 - arithmetic.largest(arithmetic.lift(1 - x) for x in probabilities)
 
 
 def arithmetic_for(numbers: Iterable[Number], domain: Domain) -> Arithmetic:

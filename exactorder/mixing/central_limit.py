@@ -4,22 +4,26 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
 
+from exactorder.algebra.evaluate import evaluate
 from exactorder.algebra.numbers import exact, to_sympy
-from exactorder.algebra.vector import Vector
-from exactorder.chains.build import as_kernel
+from exactorder.algebra.vector import ONE
+from exactorder.chains.build import as_process
 from exactorder.chains.chain import Kernel
+from exactorder.chains.discretized import Discretized
 from exactorder.deadline import checkpoint
 from exactorder.errors import Undecided
-from exactorder.mixing.arithmetic import arithmetic_for, written
-from exactorder.mixing.joint import require_short_matrix_power
+from exactorder.mixing.arithmetic import least
+from exactorder.mixing.joint import Joint, Passage, require_short_matrix_power
 from exactorder.mixing.renewal import common_part
 from exactorder.render.report import Displayed, Report
-from exactorder.spectra.gap import second_modulus_cell
+from exactorder.spectra.gap import second_modulus
+from exactorder.spectra.sequence import written
 from exactorder.variance.asymptotic import asymptotic_variance
 
 COEFFICIENTS = ("alpha", "beta", "phi", "psi", "rho")
@@ -36,7 +40,8 @@ class Doeblin(NamedTuple):
 class CentralLimit(Displayed):
     """What holds for ``(f(X_1) + … + f(X_n) − n·E f)/√n``. The rates are computed when first asked for.
 
-    All but ``harris_recurrent`` concern the stationary chain, on the states of positive mass.
+    All but ``harris_recurrent`` concern the stationary chain, on the states of positive mass. For a
+    generator the sum is an integral, and the rates are those of one unit of time.
     """
 
     harris_recurrent: bool  # there is one closed class
@@ -46,7 +51,7 @@ class CentralLimit(Displayed):
     effective_fraction: sympy.Expr  # <f,f>/variance; nan if f is constant
     normal: bool  # the limit is N(0, variance)
     degenerate: bool  # the limit is 0
-    _kernel: Kernel
+    _kernel: Kernel | Discretized
     notes: tuple[str, ...]
 
     @property
@@ -61,7 +66,7 @@ class CentralLimit(Displayed):
 
     @cached_property
     def _rate(self) -> Any:
-        return second_modulus_cell(self._kernel) if self.mixing else sympy.S.One
+        return second_modulus(self._kernel) if self.mixing else sympy.S.One
 
     @property
     def rate(self) -> sympy.Expr:
@@ -69,10 +74,18 @@ class CentralLimit(Displayed):
         return written(self._rate)
 
     @cached_property
+    def _transitions(self) -> Joint:
+        return Passage.of(self._kernel, 1).transitions()
+
+    @cached_property
     def doeblin(self) -> Doeblin:
         """The fewest steps that have a minorization on every state, and its largest ε."""
         if not self.mixing:
             return Doeblin(sympy.oo, sympy.S.Zero)
+        if isinstance(self._kernel, Discretized):
+            joint = self._transitions
+            floor = sum(least(joint.arithmetic, column) for column in joint.conditional.T)
+            return Doeblin(sympy.S.One, written(floor))
         steps = _fewest_steps(self._kernel)
         require_short_matrix_power(self._kernel.step, steps)
         floor = common_part(self._kernel**steps, np.arange(self._kernel.size))
@@ -88,11 +101,9 @@ class CentralLimit(Displayed):
     def min_entry_bound(self) -> sympy.Expr:
         """Robert's bound ``1 − min p_ij`` on the rate."""
         kernel = self._kernel
-        entries = kernel.step.entries()[2]
-        if len(entries) < kernel.size**2:
+        if isinstance(kernel, Kernel) and len(kernel.step.entries()[2]) < kernel.size**2:
             return sympy.S.One
-        arithmetic = arithmetic_for(entries.irrational(), kernel.domain)
-        return written(arithmetic.largest(map(arithmetic.lift, -entries + 1)))
+        return written(1 - least(self._transitions.arithmetic, self._transitions.conditional.flat))
 
     def report(self) -> Report:
         words = {True: "yes", False: "no"}
@@ -138,18 +149,30 @@ def clt(P: Any, f: Any) -> CentralLimit:
     >>> found.mixing, found.rate, found.effective_fraction, found.degenerate
     (True, 2/3, 5, False)
     """
-    chain = as_kernel(P)
+    process = as_process(P)
+    chain = Passage.of(process, 1).chain
     values = chain.values(f)[chain.support]
-    kernel = chain.on(chain.support).with_law(chain.weights[chain.support])
-    operator, variance = kernel.operator, asymptotic_variance(kernel, values)
+    kernel: Any = chain.on(chain.support).with_law(chain.weights[chain.support])
+
+    def observed(part: Any) -> Any:
+        return Discretized(part, process.delta) if isinstance(process, Discretized) else part
+
+    operator, variance = kernel.operator, asymptotic_variance(observed(kernel), values)
     centred = operator.centre(values)
     spread = operator.inner(centred, centred)
-    if is_finite := not operator.invariant_part(centred).any():
-        fraction = to_sympy(spread / exact(variance)) if variance != 0 else sympy.oo if spread else sympy.nan
-    else:
+    if not (is_finite := not operator.invariant_part(centred).any()):
         fraction = sympy.S.Zero
+    elif variance == 0:
+        fraction = sympy.oo if spread else sympy.nan
+    elif isinstance(process, Discretized):
+        fraction = to_sympy(spread) / variance
+    else:
+        fraction = to_sympy(spread / exact(variance))
+    parts = kernel.classes if len(kernel.classes) > 1 else ()
+    variances = (asymptotic_variance(observed(kernel.on(members)), values[members]) for members in parts)
     notes = ["The rates and conditions concern the states of positive mass."] * (kernel.size < chain.size)
-    if chain.parameters or variance.free_symbols:
+    notes += ["The rates and the effective sample fraction are per unit of time."] * (not process.discrete)
+    if observed(chain).parameters or variance.free_symbols:
         notes.append("This is the generic case. It can fail where a transition or the variance vanishes.")
     return CentralLimit(
         harris_recurrent=len(chain.classes) == 1,
@@ -157,20 +180,18 @@ def clt(P: Any, f: Any) -> CentralLimit:
         mixing=len(kernel.classes) == 1 and kernel.period == 1,
         variance=variance,
         effective_fraction=fraction,
-        normal=is_finite and _has_one_variance(kernel, values),
+        normal=is_finite and all(_are_equal(*pair) for pair in pairwise(variances)),
         degenerate=variance == 0,
-        _kernel=kernel,
+        _kernel=observed(kernel) if process.discrete else Discretized(kernel, ONE),
         notes=(*notes, *chain.notes),
     )
 
 
-def _has_one_variance(kernel: Kernel, values: Vector) -> bool:
-    if len(kernel.classes) == 1:
-        return True
-    first, *others = (
-        exact(asymptotic_variance(kernel.on(members), values[members])) for members in kernel.classes
-    )
-    return all(x == first for x in others)
+def _are_equal(first: sympy.Expr, second: sympy.Expr) -> bool:
+    """Sums over conjugate roots are numbers of no field, and with parameters are equal only as written."""
+    if not (difference := first - second).has(sympy.RootSum):
+        return not exact(difference)
+    return not difference.free_symbols and not evaluate(difference)
 
 
 def _fewest_steps(kernel: Kernel) -> int:

@@ -14,10 +14,11 @@ from exactorder.algebra.roots.real import rational_between
 from exactorder.algebra.vector import ZERO
 from exactorder.errors import Undecided
 from exactorder.mixing import events
-from exactorder.mixing.arithmetic import Constants, Value, ball_of, sign_of, written
+from exactorder.mixing.arithmetic import Constants, Value, ball_of, sign_of
 from exactorder.mixing.correlation import Correlation, maximal_correlation
 from exactorder.mixing.joint import Joint, RationalJoint, joint_law
 from exactorder.render.numbers import short_text
+from exactorder.spectra.sequence import written
 
 MOST_ALPHA_STATES = 26
 MOST_ALPHA_STATES_WITH_PARAMETERS = 8

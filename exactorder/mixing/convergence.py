@@ -1,4 +1,4 @@
-"""The total variation distance from the stationary law, and the time that it takes to become small."""
+"""The time that the total variation distance takes to become small."""
 
 from __future__ import annotations
 
@@ -12,65 +12,36 @@ from flint import arb, arb_mat, ctx, fmpq
 
 from exactorder.algebra import dense, graph
 from exactorder.algebra.numbers import Number, enclose, exact, parameters, sign, to_sympy
-from exactorder.algebra.powers import power_apply
-from exactorder.algebra.regions.domain import Domain
 from exactorder.algebra.roots.real import precisions
+from exactorder.algebra.roots.writing import Rigorous
 from exactorder.algebra.spectral.exponential import ball_matrix, exponential_balls
 from exactorder.algebra.vector import Vector
-from exactorder.chains.build import as_kernel, as_process
+from exactorder.chains.build import as_process
+from exactorder.chains.chain import Generator
 from exactorder.chains.discretized import Discretized
-from exactorder.chains.validation import start_law
 from exactorder.deadline import checkpoint
 from exactorder.errors import InvalidInput
-from exactorder.mixing.arithmetic import Value, sign_of, written
-from exactorder.mixing.coefficients import phi_of
-from exactorder.mixing.joint import Joint, Passage, View
-from exactorder.render.numbers import short_text
+from exactorder.mixing.arithmetic import sign_of
+from exactorder.mixing.distance import distance_after
+from exactorder.mixing.joint import Passage
+from exactorder.render.numbers import marked_decimal, short_text
 
 TIE_FACTOR = 64  # times the precision that the input calls for, past which a near tie is settled exactly
-
-
-def total_variation(P: Any, n: Any, start: Any = None) -> sympy.Expr:
-    """Return ``½·Σ_j |Pr(X_n = j) − π_j|``. ``start`` is a state or a law, by default the worst state of all.
-
-    For a generator, ``n`` is a time.
-
-    >>> P = [["1/2", "1/2"], ["1/4", "3/4"]]
-    >>> total_variation(P, 2), total_variation(P, 2, start=1)
-    (1/24, 1/48)
-    """
-    passage = Passage.of(P, n, "n")
-    return written(_distance(passage, None if start is None else start_law(start, passage.chain.states)))
-
-
-def _distance(passage: Passage, start: Vector | None = None) -> Value:
-    chain, law = passage.chain, passage.chain.probabilities
-    if start is None:
-        joint = passage.joint(chain.step, law)
-    else:
-        domain = Domain.of(chain.domain, nonnegative=start.irrational())
-        if isinstance(passage.length, int):
-            joint = Joint.of(power_apply(chain.step.T, start, passage.length).items[None], law, domain)
-        else:
-            joint = passage.joint(
-                chain.step, law, View(start.items[None], dense.identity(chain.size)), domain
-            )
-    return phi_of(joint)
 
 
 def mixing_time(P: Any, epsilon: Any = Fraction(1, 4)) -> sympy.Expr:
     """Return the least n with ``total_variation(P, n) ≤ epsilon``, or ``oo`` if there is none.
 
-    The work grows with the number of digits of n, so there is no cap on n.
+    The work grows with the number of digits of n, so there is no cap on n. For a generator the answer is a real
+    time: a logarithm on two states, and otherwise a ``MixingTime``.
 
     >>> mixing_time([["0.999999999", "1e-9"], ["1e-9", "0.999999999"]]), mixing_time([[0, 1], [1, 0]])
     (346573590, oo)
     """
-    process = as_process(P)
-    kernel = process if isinstance(process, Discretized) else as_kernel(process)
-    passage, level = Passage.of(kernel, 1), exact(epsilon)
+    kernel, level = as_process(P), exact(epsilon)
+    passage = Passage.of(kernel, 1)
     chain = passage.chain
-    if symbols := (*kernel.parameters, *parameters([level])):
+    if symbols := (*chain.parameters, *parameters([level, exact(passage.length)])):
         raise InvalidInput(
             f"A mixing time needs numbers, but this depends on {symbols[0]}. Substitute a value with subs first."
         )
@@ -87,10 +58,61 @@ def mixing_time(P: Any, epsilon: Any = Fraction(1, 4)) -> sympy.Expr:
     ]
     if any(sign(level - 1 + mass) < 0 for mass in masses):
         return sympy.oo
+    if isinstance(kernel, Generator):
+        return _continuous_time(kernel, level)
     search = _Search(kernel, level)
     if not level and not search.is_nilpotent():
         return sympy.oo
     return to_sympy(fmpq(search.first()))
+
+
+def _continuous_time(generator: Generator, level: Number) -> sympy.Expr:
+    start = distance_after(Passage.of(generator, 0))
+    if sign(start - level) <= 0:
+        return sympy.S.Zero
+    if not level:
+        return sympy.oo
+    if generator.size == 2:
+        return sympy.log(to_sympy(start / level)) / to_sympy(generator.laplacian.diagonal.sum())
+    return MixingTime(generator, level)
+
+
+class MixingTime(Rigorous, sympy.AtomicExpr):
+    """The time at which a generator's distance falls to a level. It evaluates to any number of digits.
+
+    >>> time = mixing_time([[-1, 1, 0], [1, -3, 2], [0, 2, -2]])
+    >>> time, time < 1
+    (MixingTime(≈0.7234775041), True)
+    """
+
+    __slots__ = ("generator", "level")
+    is_positive = is_number = is_commutative = True
+    generator: Generator
+    level: Number
+
+    def __new__(cls, generator: Generator, level: Number) -> MixingTime:
+        time = super().__new__(cls)
+        time.generator, time.level = generator, level
+        return time
+
+    def __getnewargs__(self) -> tuple[Generator, Number]:
+        return self.generator, self.level
+
+    def _hashable_content(self) -> tuple[sympy.Basic, ...]:
+        """SymPy sorts by these too."""
+        return self.generator.matrix, sympy.Tuple(*self.generator.pi, to_sympy(self.level))
+
+    def enclose(self, _: list[arb]) -> arb:
+        """It is at most one step below the mixing time of the chain that is observed at short steps."""
+        step = fmpq(1, 2**ctx.prec)
+        steps = _Search(Discretized(self.generator, step), self.level).first()
+        return arb((steps - 1) * step).union(arb(steps * step))
+
+    def _sympystr(self, printer: Any) -> str:
+        return f"MixingTime({marked_decimal(self)})"
+
+    def _latex(self, printer: Any) -> str:
+        return rf"t_{{\mathrm{{mix}}}}\left({printer._print(to_sympy(self.level))}\right)"
 
 
 class _Imprecise(Exception):
@@ -162,7 +184,7 @@ class _Search:
             return True
         is_short = steps * self.least_bits <= 16 * ctx.prec
         if is_short or ctx.prec > TIE_FACTOR * (self.least_bits + steps.bit_length()) + 2 * self.level_bits:
-            return sign_of(_distance(Passage.of(self.kernel, steps)) - self.level) <= 0
+            return sign_of(distance_after(Passage.of(self.kernel, steps)) - self.level) <= 0
         raise _Imprecise
 
     def _covers(self, row: list[arb], law: list[arb]) -> bool:

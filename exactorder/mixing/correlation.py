@@ -8,18 +8,19 @@ import sympy
 from flint import arb, arb_mat, ctx, fmpz_poly
 
 from exactorder.algebra import dense
-from exactorder.algebra.evaluate import accurate_ball, to_mpmath
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import absolute, exact, is_algebraic, power, to_sympy
 from exactorder.algebra.polynomials import Polynomial
 from exactorder.algebra.roots.real import RealRoot, locate
+from exactorder.algebra.roots.writing import Rigorous
 from exactorder.algebra.spectral.eigenvalues import HALF, Formula, eigenvalues
 from exactorder.algebra.spectral.pencils import characteristic_polynomial, pencil_polynomial
 from exactorder.algebra.vector import ONE, ZERO, Vector, objects
 from exactorder.deadline import checkpoint
-from exactorder.mixing.arithmetic import Value, ball_of, written
+from exactorder.mixing.arithmetic import Value, ball_of
 from exactorder.mixing.combinations import Combination
 from exactorder.mixing.joint import ExponentialJoint, Joint
+from exactorder.spectra.sequence import written
 
 MOST_FACTORED_STATES = 8  # with parameters or transcendental entries
 
@@ -117,7 +118,7 @@ class Correlation:
         return written(maximal_correlation(self.joint))
 
 
-class MaximalCorrelation(sympy.Function):
+class MaximalCorrelation(Rigorous, sympy.Function):
     """ϱ of the joint law whose rows, laid end to end, are the arguments. Its two margins are equal.
 
     It stands for ϱ where there is no formula in radicals. It evaluates to any number of digits, and
@@ -140,11 +141,6 @@ class MaximalCorrelation(sympy.Function):
     def enclose(self, entries: list[arb]) -> arb:
         flows, law = _with_margin(objects(entries))
         return _operator_norm(flows / law[:, None] - law, list(law))
-
-    def _eval_evalf(self, prec: int) -> sympy.Expr | None:
-        if self.free_symbols:
-            return None
-        return sympy.Expr._from_mpmath(to_mpmath(accurate_ball(self, prec + 8), prec), prec)
 
 
 def _with_margin(entries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -12,10 +12,10 @@ import sympy
 from exactorder.chains.states import States
 from exactorder.deadline import checkpoint
 from exactorder.errors import Undecided
-from exactorder.mixing.arithmetic import written
 from exactorder.mixing.coefficients import beta_of
 from exactorder.mixing.joint import Passage, joint_law
 from exactorder.render.report import Displayed, Report
+from exactorder.spectra.sequence import written
 
 MOST_OUTCOMES = 2_500_000
 Table = tuple[tuple[sympy.Expr, ...], ...]

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, singledispatch
+from operator import matmul, mul
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,8 +24,10 @@ from exactorder.chains.discretized import Discretized
 from exactorder.chains.states import whole_number
 from exactorder.deadline import checkpoint
 from exactorder.errors import InvalidInput, Undecided
+from exactorder.mixing import limbs
 from exactorder.mixing.arithmetic import Arithmetic, Constants, Value, arithmetic_for
 from exactorder.mixing.combinations import Combination, Flow
+from exactorder.mixing.limbs import Limbs
 from exactorder.render.numbers import short_text
 
 FULL_LENGTH_ENTRIES = 100  # a power holds, in all, at most this many numbers of the greatest length
@@ -45,7 +48,7 @@ class Joint:
     def of(conditional: np.ndarray, weights: Vector, domain: Domain = EVERYWHERE) -> Joint:
         if dense.is_rational(conditional) and weights.is_rational():
             numerators, denominator = dense.to_flint(conditional).numer_denom()
-            return RationalJoint(numerators, denominator, weights)
+            return RationalJoint(dense.from_flint(numerators), denominator, weights)
         return Joint(conditional, weights, arithmetic_for([*conditional.flat, *weights], domain))
 
     @cached_property
@@ -75,8 +78,8 @@ class Joint:
 class RationalJoint(Joint):
     """Integers over one denominator, which spares a greatest common divisor for each entry."""
 
-    def __init__(self, numerators: fmpz_mat, denominator: fmpz, weights: Vector) -> None:
-        self.numerators = dense.from_flint(numerators)
+    def __init__(self, numerators: np.ndarray | Limbs, denominator: fmpz, weights: Vector) -> None:
+        self.numerators = numerators
         self.denominator, self._given, self.arithmetic = denominator, weights, Constants()
         self.weights = objects(fmpq_mat([list(weights)]).numer_denom()[0].entries())
         self.mass = self.weights.sum()
@@ -95,8 +98,8 @@ class RationalJoint(Joint):
         # π is often far longer than the power, so it is multiplied once a row, and not once an entry.
         is_above = self.numerators > self.weights * self.denominator // self.mass
         reached, expected = (
-            np.broadcast_to(part, is_above.shape).sum(axis=1, where=is_above, initial=fmpz())
-            for part in (self.numerators, self.weights)
+            part.sum(axis=1, where=is_above, initial=fmpz())
+            for part in (self.numerators, np.broadcast_to(self.weights, is_above.shape))
         )
         return list(reached * self.mass - expected * self.denominator)
 
@@ -164,6 +167,10 @@ class Passage:
             raise InvalidInput(f"{name} must be a time of at least 0, not {short_text(lag)}.")
         return cls(chain, time or 0)
 
+    def transitions(self) -> Joint:
+        """Return the laws after this passage from every state. Their stationary law is not looked at."""
+        return self.joint(self.chain.step, Vector.full(self.chain.size, ONE))
+
     def joint(
         self, step: Matrix, weights: Vector, view: View | None = None, domain: Domain = EVERYWHERE
     ) -> Joint:
@@ -182,7 +189,7 @@ def _power_joint(step: Matrix, steps: int, weights: Vector, domain: Domain, view
     numerators, denominator = _integer_power(step, steps)
     if view is None and weights.is_rational():
         return RationalJoint(numerators, denominator, weights)
-    power = dense.from_flint(fmpq_mat(numerators))
+    power = numerators * ONE
     return Joint.of((view(power) if view else power) * fmpq(1, denominator), weights, domain)
 
 
@@ -193,15 +200,25 @@ def require_short_matrix_power(step: Matrix, steps: int) -> None:
     )
 
 
-def _integer_power(step: Matrix, steps: int) -> tuple[fmpz_mat, fmpz]:
+def _integer_power(step: Matrix, steps: int) -> tuple[np.ndarray | Limbs, fmpz]:
     """Return a power of a kernel as integers, and their denominator: the sum of any row."""
     entries, count = Vector.concatenate([step.values, step.diagonal]).primitive().integers(), len(step.rows)
-    integers = fmpz_mat(step.scatter(entries[:count], entries[count:]).tolist())
-    power = integers ** min(steps, 1)
-    for digit in f"{steps:b}"[1:]:
+    integers = step.scatter(entries[:count], entries[count:])
+    denominator = fmpz(sum(integers[0].tolist()))
+    if step.size in limbs.SIZES and 0 < steps * denominator.bit_length() <= limbs.MOST_BITS:
+        base = Limbs.of(integers, -(-denominator.bit_length() // limbs.BITS))
+        return _power(base, steps, matmul), denominator**steps
+    matrix = fmpz_mat(integers.tolist())
+    return dense.from_flint(_power(matrix, steps, mul) if steps else matrix**0), denominator**steps
+
+
+def _power(base: Any, exponent: int, times: Callable[[Any, Any], Any]) -> Any:
+    power = base
+    for digit in f"{exponent:b}"[1:]:
         checkpoint()
-        power = power * power * integers if digit == "1" else power * power
-    return power, sum(power[0, j] for j in range(step.size))
+        power = times(power, power)
+        power = times(power, base) if digit == "1" else power
+    return power
 
 
 @singledispatch

@@ -14,13 +14,17 @@ from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import Number, is_constant, minimum, sign, to_sympy
 from exactorder.algebra.solve import solve
 from exactorder.algebra.vector import Vector
-from exactorder.chains.build import as_kernel
-from exactorder.chains.chain import Kernel
+from exactorder.chains.build import as_kernel, as_process
+from exactorder.chains.chain import Chain, Kernel
+from exactorder.chains.operator import Process
 from exactorder.chains.states import States, position_of, states_text, whole_number
 from exactorder.deadline import checkpoint
 from exactorder.errors import InvalidInput
-from exactorder.mixing.joint import require_short_matrix_power
+from exactorder.mixing.arithmetic import least
+from exactorder.mixing.joint import Passage, require_short_matrix_power
+from exactorder.render.numbers import short_text
 from exactorder.render.report import Displayed, Report
+from exactorder.spectra.sequence import written
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,14 +37,16 @@ class Minorization(Displayed):
     epsilon: sympy.Expr
     nu: tuple[sympy.Expr, ...] | None
     residual: sympy.ImmutableMatrix
-    steps: int
+    steps: int | sympy.Expr  # for a generator, a time
     small_set: States
     states: States
 
     def report(self) -> Report:
-        title = (
-            f"Minorization in {self.steps:,} step{'s' * (self.steps != 1)} on {states_text(self.small_set)}"
+        is_count = isinstance(self.steps, int)
+        length = (
+            f"{self.steps:,} step{'s' * (self.steps != 1)}" if is_count else f"time {short_text(self.steps)}"
         )
+        title = f"Minorization in {length} on {states_text(self.small_set)}"
         if self.nu is None:
             return Report(
                 title, rows=[["ε", self.epsilon]], notes=["No state can be reached from all of these."]
@@ -75,16 +81,19 @@ class Regeneration(Displayed):
         return Report("Regeneration of the split chain", rows=rows)
 
 
-def minorization(P: Any, steps: int = 1, small_set: Any = None) -> Minorization:
+def minorization(P: Any, steps: Any = 1, small_set: Any = None) -> Minorization:
     """Return the largest ε, and its law ν, with ``P^steps(i, ·) ≥ ε·ν`` on ``small_set``, by default every state.
 
-    It is ``ε = Σ_j min_i P^steps(i, j)``. On every state this is Doeblin's condition.
+    It is ``ε = Σ_j min_i P^steps(i, j)``. On every state this is Doeblin's condition. For a generator,
+    ``steps`` is a time.
 
     >>> found = minorization([["1/2", "1/2"], ["1/4", "3/4"]])
     >>> found.epsilon, found.nu, found.residual.tolist()
     (3/4, (1/3, 2/3), [[1, 0], [0, 1]])
     """
-    kernel, steps = as_kernel(P), whole_number(steps, "steps", least=1)
+    if not isinstance(process := as_process(P), Kernel):
+        return _sampled_minorization(process, steps, small_set)
+    kernel, steps = process, whole_number(steps, "steps", least=1)
     members = _positions(small_set, kernel)
     require_short_matrix_power(kernel.step, steps)
     power = kernel**steps
@@ -100,6 +109,27 @@ def minorization(P: Any, steps: int = 1, small_set: Any = None) -> Minorization:
         steps,
         tuple(kernel.states[i] for i in members),
         kernel.states,
+    )
+
+
+def _sampled_minorization(process: Process, steps: Any, small_set: Any) -> Minorization:
+    """The entries of an exponential need not be numbers of a field, so they are divided only as formulas."""
+    if not (passage := Passage.of(process, steps, "steps")).length:
+        raise InvalidInput("steps must be positive.")
+    states, members, joint = passage.chain.states, _positions(small_set, passage.chain), passage.transitions()
+    rows = [list(map(joint.arithmetic.lift, row)) for row in joint.conditional]
+    floor = [least(joint.arithmetic, column) for column in joint.conditional[members].T]
+    epsilon = sympy.S.One if len(members) == 1 else written(sum(floor))
+    residual = [list(map(written, row)) for row in rows]
+    for i in members if epsilon != 1 else ():
+        residual[i] = [written(x - y) / (1 - epsilon) for x, y in zip(rows[i], floor, strict=True)]
+    return Minorization(
+        epsilon,
+        tuple(written(x) / epsilon for x in floor) if epsilon != 0 else None,
+        sympy.ImmutableMatrix(residual),
+        whole_number(steps, "steps") if process.discrete else written(passage.length),
+        tuple(states[i] for i in members),
+        states,
     )
 
 
@@ -170,7 +200,7 @@ def _on_rows(row: Vector, members: np.ndarray) -> Matrix:
     return Matrix.of_entries(len(row), np.repeat(members, len(columns)), every, row[every])
 
 
-def _positions(small_set: Any, kernel: Kernel) -> np.ndarray:
+def _positions(small_set: Any, kernel: Chain) -> np.ndarray:
     if small_set is None:
         return np.arange(kernel.size)
     is_state = isinstance(small_set, Hashable) and small_set in kernel.states

@@ -15,7 +15,7 @@ from exactorder.algebra.numbers import exact, to_sympy
 from exactorder.algebra.roots.real import RealRoot
 from exactorder.chains.build import as_process
 from exactorder.errors import InvalidInput, Undecided
-from exactorder.mixing.arithmetic import Value, written
+from exactorder.mixing.arithmetic import Value
 from exactorder.mixing.coefficients import UndecidedBetween, alpha_of, beta_of, phi_of, psi_of
 from exactorder.mixing.correlation import Correlation, maximal_correlation
 from exactorder.mixing.joint import Joint, RationalJoint, joint_law
@@ -24,6 +24,7 @@ from exactorder.render.numbers import full_text, short_text
 from exactorder.render.plots import line_plot
 from exactorder.render.progress import progress
 from exactorder.render.report import Displayed, Report
+from exactorder.spectra.sequence import written
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

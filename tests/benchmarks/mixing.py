@@ -2,7 +2,6 @@
 
 from fractions import Fraction
 from functools import partial
-from itertools import product
 
 import numpy as np
 from flint import fmpq, fmpq_mat
@@ -53,28 +52,19 @@ def coefficients(rng, tiny):
         "psi": lambda gaps: (gaps.max(axis=0) / pi).max(),
     }
 
-    def with_law():
-        chain = eo.Kernel(rows)
-        assert chain.pi
-        return chain
+    for name, definition in definitions.items():
 
-    settings = [
-        ("π known", with_law, "FLINT's power of the numerators", integers, denominator**lag),
-        ("π included", lambda: eo.Kernel(rows), "FLINT's power of the fractions", matrix, 1),
-    ]
-    for (name, definition), (law, setup, peer, base, scale) in product(definitions.items(), settings):
-
-        def agree(value, power, definition=definition, scale=scale):
+        def agree(value, power, definition=definition):
             return fmpq(value.p, value.q) == definition(
-                abs(np.array((fmpq_mat(power) / scale).tolist()) - pi)
+                abs(np.array((fmpq_mat(power) / denominator**lag).tolist()) - pi)
             )
 
         yield Race(
-            f"`mixing.{name}`, {size} states, lag {lag}, {law}",
+            f"`mixing.{name}`, {size} states, lag {lag}, π included",
             partial(getattr(eo.mixing, name), lag=lag),
-            setup=setup,
-            peer=peer,
-            theirs=partial(pow, base, lag),
+            setup=lambda: eo.Kernel(rows),
+            peer="FLINT's power of the numerators",
+            theirs=partial(pow, integers, lag),
             agree=agree,
             target=1 / 3,
         )

@@ -88,7 +88,6 @@ def test_parameters_and_bad_input():
     for arguments, message in (
         ((P,), "subs"),
         ((flip(1), -1), "at least 0"),
-        (([[-1, 1], [1, -1]],), "discretize"),
     ):
         with pytest.raises(eo.InvalidInput, match=message):
             mixing_time(*arguments)
