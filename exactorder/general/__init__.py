@@ -1,6 +1,6 @@
 """Chains on infinite spaces whose operator maps polynomials to polynomials of no higher degree."""
 
-from exactorder.general import judge  # noqa: F401 (it registers with dominates and compare)
+from exactorder.general import judge, reversibility  # noqa: F401 (they register with dominates and is_reversible)
 from exactorder.general.chain import GeneralChain
 from exactorder.general.families import (
     autoregression,

@@ -35,6 +35,7 @@ from exactorder.spectra.gap import gap_degree, spectral_gap
 from exactorder.spectra.roots import operator_eigenvalues, repeated
 from exactorder.spectra.sequence import cell_of
 from exactorder.spectra.spectrum import Spectrum
+from exactorder.variance.form import poisson_vectors
 
 _LONGEST_TITLE = 400
 
@@ -137,6 +138,22 @@ class GeneralChain(Displayed, Part, Process):
         self.basis((degree_of(terms) + 1) // 2)
         self.law.finite(degree_of(terms), self.domain)
         return to_sympy(total([c * self.law.moment(exponents) for exponents, c in terms.items()]))
+
+    def poisson_solution(self, f: Any) -> sympy.Expr:
+        """Return the centred polynomial ``g`` with ``(I − P)g = f``, or ``−Gg = f``, for centred ``f``.
+
+        >>> from exactorder.general import autoregression
+        >>> autoregression("1/2", 1).poisson_solution("x^2")
+        4*x**2/3 - 4/3
+        """
+        operator, (values,) = self.represent([f])
+        if operator.centre(operator.invariant_part(values)).any():
+            raise InvalidInput(
+                "The Poisson equation has no solution: f is correlated with an invariant polynomial."
+            )
+        (solution,) = poisson_vectors(operator, [values])
+        basis = self.basis(degree_of(self._read(f)))
+        return basis.expression(solution - operator.invariant_part(solution), self.variables)
 
     def eigenvalues(self, degree: int) -> Spectrum:
         """Return the eigenvalues that the polynomials of exactly this degree add, descending.

@@ -22,11 +22,11 @@ from exactorder.algebra.spectral.ordering import OrderedRoots
 from exactorder.algebra.vector import ONE, ZERO, Vector, objects
 from exactorder.algebra.witness import negative_witness
 from exactorder.deadline import checkpoint, current_timeout
-from exactorder.errors import NotApplicable
 from exactorder.general.chain import GeneralChain
 from exactorder.general.laws import number_text
 from exactorder.general.operators import PolynomialOperator, applied, degree_blocks
 from exactorder.general.parts import Part
+from exactorder.orders.eigenvalue import not_reversible
 from exactorder.orders.parametric import FamilyVerdict
 from exactorder.render.numbers import short_text
 from exactorder.results.claim import Claim
@@ -258,7 +258,8 @@ class EigenvaluesUpToDegree(UpToDegree):
     @cached_property
     def _question(self) -> OrderedRoots:
         for name, operator in zip(self.pair.names, self.operators, strict=True):
-            require_reversible(name, operator.is_reversible)
+            if not operator.is_reversible:
+                raise not_reversible(name)
         first, second = self.operators
         return OrderedRoots(first.step, second.step, are_chains=False)
 
@@ -295,14 +296,6 @@ class EigenvaluesUpToDegree(UpToDegree):
 
     def tested(self) -> None:
         return None
-
-
-def require_reversible(name: str, is_reversible: bool) -> None:
-    if not is_reversible:
-        raise NotApplicable(
-            f"Eigenvalue order is for reversible chains, and {name} is not reversible. "
-            "Use efficiency or covariance order."
-        )
 
 
 class ScopedVerdict(Verdict):

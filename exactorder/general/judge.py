@@ -22,13 +22,13 @@ from exactorder.general.claims import (
     Pair,
     ScopedFamilyVerdict,
     UpToDegree,
-    require_reversible,
 )
 from exactorder.general.laws import MissingMoment
 from exactorder.general.monomials import MAX_POLYNOMIAL_DEGREE, highest_degree
 from exactorder.general.proofs import proofs
 from exactorder.general.requirements import always, is_semidefinite
 from exactorder.orders.compare import judge
+from exactorder.orders.eigenvalue import not_reversible
 from exactorder.orders.sides import read_cost
 from exactorder.results.region import Region
 from exactorder.results.verdict import Verdict
@@ -194,7 +194,8 @@ def _eigenvalue_verdict(pair: Pair) -> Verdict:
     """Compare the min-max values of two self-adjoint operators."""
     chains = pair.first, pair.second
     for name, chain in zip(pair.names, chains, strict=True):
-        require_reversible(name, chain.move.is_reversible or chain.operator(1).is_reversible)
+        if not (chain.move.is_reversible or chain.operator(1).is_reversible):
+            raise not_reversible(name)
     is_positive = all_of(atom.is_positive() for chain in chains for atom in chain.move.atoms())
     if pair.is_diagonal and (not pair.first.discrete or always(pair.first.domain, is_positive)):
         return Everywhere(pair, "eigenvalue").settle()  # the eigenvalues fall as the degree rises

@@ -71,9 +71,12 @@ def _is_plain_power(move: Move) -> bool:
 def _by_all_eigenvalues(pair: Pair) -> Iterator[Proof]:
     moves = pair.first.move, pair.second.move
     atoms = [atom for move in moves for atom in move.atoms()]
-    trials = [int(x.trials) for x in atoms if isinstance(x, Binomial) and isinstance(x.trials, fmpq)]
-    if len(trials) == len(atoms) and (last := max(trials, default=0) + 1) <= MAX_POLYNOMIAL_DEGREE:
+    if (last := _last_degree(*moves)) is not None:
         yield Proof(last, TRUE, f"{_SHARED}, which stay the same from degree {last} on, are in order")
+    if (last := _last_degree(moves[0])) is not None and not moves[0].eigenvalues(last)[last]:
+        is_cheaper = has_sign(pair.costs[1] - pair.costs[0], NONNEGATIVE)
+        text = f"{_SHARED} are in order: from degree {last} on, those of {pair.names[0]} are 0 and none is negative"
+        yield Proof(last, all_of([is_cheaper, moves[1].is_positive()]), text)
     if all(map(_is_plain_power, atoms)):
         one = _Powers({ONE: ONE})
         try:
@@ -84,6 +87,14 @@ def _by_all_eigenvalues(pair: Pair) -> Iterator[Proof]:
         for start in _TAIL_STARTS if all(map(is_constant, pair.numbers())) else _TAIL_STARTS[:2]:
             text = f"{_SHARED}, which are sums of geometric sequences, are in order at every degree"
             yield Proof(start + 1, margin.has_nonnegative_tail(start), text)
+
+
+def _last_degree(*moves: Move) -> int | None:
+    """Return a degree from which the eigenvalues stay the same, if the moves are made of beta-binomial ones."""
+    atoms = [atom for move in moves for atom in move.atoms()]
+    trials = [int(x.trials) for x in atoms if isinstance(x, Binomial) and isinstance(x.trials, fmpq)]
+    last = max(trials, default=0) + 1
+    return last if len(trials) == len(atoms) and last <= MAX_POLYNOMIAL_DEGREE else None
 
 
 @dataclass(frozen=True)

@@ -17,13 +17,17 @@ from exactorder.render.numbers import short_text
 from exactorder.results.certificates import numerals
 
 
+def not_reversible(name: str) -> NotApplicable:
+    return NotApplicable(
+        f"Eigenvalue order is for reversible chains, and {name} is not reversible. "
+        "Use efficiency or covariance order."
+    )
+
+
 def require_reversible(contest: Contest) -> None:
     for side in (contest.first, contest.second):
         if not side.chain.operator.is_reversible:
-            raise NotApplicable(
-                f"Eigenvalue order is for reversible chains, and {side.name} is not reversible. "
-                "Use efficiency or covariance order."
-            )
+            raise not_reversible(side.name)
 
 
 class Eigenvalue(Dominance):

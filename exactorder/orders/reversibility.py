@@ -1,38 +1,68 @@
 """Detailed balance."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, singledispatch
+from itertools import takewhile
 from typing import Any, Self
 
 import numpy as np
+from flint import ctx
 
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import Number
 from exactorder.algebra.questions import Answer, Map, Question, Zero
 from exactorder.algebra.regions.domain import Domain
+from exactorder.algebra.roots.real import precisions
+from exactorder.algebra.spectral.exponential import ball_matrix, exponential_balls
 from exactorder.algebra.vector import Vector
-from exactorder.chains.build import as_chain
+from exactorder.chains.build import as_chain, as_process
 from exactorder.chains.chain import Chain
+from exactorder.chains.discretized import Discretized
+from exactorder.chains.operator import Process
 from exactorder.chains.states import state_text
 from exactorder.deadline import time_limit
+from exactorder.errors import Undecided
 from exactorder.orders.decide import decide
 from exactorder.render.numbers import short_text
 from exactorder.results.certificates import matrix_rows, numerals
 from exactorder.results.claim import Claim
 from exactorder.results.verdict import Verdict
 
+REVERSIBLE = {True: "The chain is reversible", False: "The chain is not reversible"}
+_MOST_BITS = 2**13
+
 
 def is_reversible(chain: Any, timeout: float | None = None) -> Verdict:
     """Decide whether ``π_i·P_ij = π_j·P_ji`` for all states. The witness is a pair that breaks this.
 
-    A chain with several laws and no ``pi`` is answered when all its closed classes agree.
+    A chain with several laws and no ``pi`` is answered when all its closed classes agree. For a chain
+    from ``eo.general`` the witness is two monomials with ``<f, Pg> ≠ <Pf, g>``.
 
     >>> is_reversible([[0, 1, 0], [0, 0, 1], [1, 0, 0]]).witness
     (0, 1)
     """
-    chain = as_chain(chain)
+    process = as_process(chain)
     with time_limit(timeout):
-        return decide(Reversibility(chain if chain.has_law else _with_any_law(chain)))
+        return reversibility_of(process)
+
+
+@singledispatch
+def reversibility_of(process: Process) -> Verdict:
+    """A chain on an infinite space registers its own."""
+    chain = as_chain(process)
+    return decide(Reversibility(chain if chain.has_law else _with_any_law(chain)))
+
+
+@reversibility_of.register
+def _sampled_reversibility(process: Discretized) -> Verdict:
+    """``exp(ΔG)`` is reversible if G is. The converse can fail where Δ is a period of a rotation."""
+    verdict = reversibility_of(process.generator)
+    if verdict.holds:
+        return verdict
+    if process.generator.rounding or process.parameters or process.kernel is not None:
+        return reversibility_of(process.to_chain())
+    assert isinstance(verdict.claim, Reversibility)
+    return SampledReversibility(verdict.claim.chain, process.delta).settle()
 
 
 def _with_any_law(chain: Chain) -> Chain:
@@ -83,7 +113,7 @@ class Reversibility(Claim):
         ]
 
     def headline(self, holds: bool) -> str:
-        return f"The chain is {'' if holds else 'not '}reversible"
+        return REVERSIBLE[holds]
 
     def witness(self, answer: Answer) -> tuple[Any, ...]:
         return tuple(self.chain.states[i] for i in self._place(answer))
@@ -103,3 +133,38 @@ class Reversibility(Claim):
             "matrix": matrix_rows(self.chain.step),
             "pi": numerals(self.chain.weights),
         }
+
+
+@dataclass(frozen=True, eq=False)
+class SampledReversibility(Reversibility):
+    """Balls refute it for ``exp(delta·chain)``, where the generator ``chain`` is not reversible."""
+
+    delta: Number
+
+    @cached_property
+    def _unbalanced(self) -> np.ndarray:
+        operator = self.chain.operator
+        rates, masses = operator.step.to_dense(), operator.gram.to_dense()
+        for bits in takewhile(_MOST_BITS.__gt__, precisions()):
+            with ctx.workprec(bits):
+                flows = ball_matrix(masses) * exponential_balls(rates, self.delta, bits)
+                is_unbalanced = np.array([not x.contains(0) for x in (flows - flows.transpose()).entries()])
+            if is_unbalanced.any():
+                return self.chain.support[list(divmod(is_unbalanced.argmax(), len(rates)))]
+        raise Undecided(
+            f"G is not reversible, but {_MOST_BITS:,} bits do not tell the flows of exp(ΔG) from their reverses. "
+            "Take a shorter time step."
+        )
+
+    def answer(self) -> Answer:
+        return Answer(not len(self._unbalanced))
+
+    def _place(self, answer: Answer) -> np.ndarray:
+        return self._unbalanced
+
+    def reason(self, answer: Answer, witness: Any) -> str:
+        source, target = map(state_text, witness)
+        return f"The flow from state {source} to state {target} differs from the flow back."
+
+    def statement(self) -> dict[str, Any]:
+        return Claim.statement(self)
