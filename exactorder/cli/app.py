@@ -38,7 +38,7 @@ def program() -> None:
     """
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def run(arguments: Sequence[str] | None) -> int:
     """Run a command, and return its exit status."""
     atexit.register(gc.freeze)  # spares the last collection a walk over all of SymPy
     try:
@@ -48,7 +48,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return BAD_INPUT
     except click.ClickException as error:
         return complain(" ".join(error.format_message().split()) + " See --help.", BAD_INPUT)
-    except (click.Abort, KeyboardInterrupt):
+    except click.Abort:
         return complain("Interrupted.", INTERRUPTED)
     except InvalidInput as error:
         return complain(str(error), BAD_INPUT)

@@ -8,7 +8,7 @@ import sympy
 
 from exactorder.chains.chain import Chain
 from exactorder.cli.options import Reading, plot_option, reading_chains, values
-from exactorder.cli.output import ANSWERED, FAILS, UNDECIDED, Answer, answering
+from exactorder.cli.output import ANSWERED, BAD_INPUT, FAILS, UNDECIDED, Answer, answering
 from exactorder.deadline import time_limit
 from exactorder.errors import ExactOrderError, Undecided
 from exactorder.orders.compare import ORDERS
@@ -56,14 +56,15 @@ def compare(
     """
     if first == second == "-":
         raise click.UsageError("Only one chain can come from standard input.")
+    order = require or "efficiency"
+    if orders and (require or certificate is not None):
+        orders = (*orders, order)
     with time_limit(timeout):
         P, Q = reading(first), replace(reading, pi=None)(second)
-        names = list(dict.fromkeys([*orders, *filter(None, [require])])) if orders else None
-        comparison = compare_chains(P, Q, names, cost=cost, timeout=timeout)
+        comparison = compare_chains(P, Q, list(dict.fromkeys(orders)) or None, cost=cost, timeout=timeout)
     data = comparison.as_dict()
     reports = [replace(comparison.report(), title=f"Which chain dominates? P is {first}, and Q is {second}.")]
     reports += _regions(comparison, data)
-    order = require or "efficiency"
     try:
         if certificate is not None:
             comparison.forward[order].save(certificate)
@@ -75,7 +76,9 @@ def compare(
     except ExactOrderError as problem:
         return Answer(reports, data, problem=problem)
     statuses = {entry["status"] for side in ("forward", "backward") for entry in data[side].values()}
-    return Answer(reports, data, UNDECIDED if statuses - {"not applicable"} == {"undecided"} else ANSWERED)
+    if statuses & {"holds", "fails"}:
+        return Answer(reports, data)
+    return Answer(reports, data, UNDECIDED if "undecided" in statuses else BAD_INPUT)
 
 
 def _regions(comparison: Comparison, data: dict[str, Any]) -> list[Report]:

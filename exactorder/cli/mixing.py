@@ -42,7 +42,9 @@ def mixing(
     data, reports = table.as_dict(), [replace(table.report(), title=f"Mixing coefficients of {file}")]
     if steps is not None:
         data["mixing_time"] = steps
-        reports.append(Report("Mixing time", ["distance", "steps"], [[epsilon, steps]]))
+        reports.append(
+            Report("Mixing time", ["distance", "steps" if chain.discrete else "time"], [[epsilon, steps]])
+        )
     if plot is not None:
         save_figure(table.plot(), plot)
     has_answer = len(data["undecided"]) < len(LETTERS) * len(lags)

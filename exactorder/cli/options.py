@@ -1,6 +1,5 @@
 """The options that say how to read a chain, and lists of values on the command line."""
 
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
@@ -10,10 +9,9 @@ from typing import Any
 import click
 
 from exactorder.chains.chain import Chain
-from exactorder.cli.output import Answer
-from exactorder.errors import InvalidInput
+from exactorder.cli.output import Answer, standard_input
 from exactorder.formats.labels import states_of
-from exactorder.formats.reading import Source, read
+from exactorder.formats.reading import read
 from exactorder.formats.table import split_blanks, split_outside
 from exactorder.render.plots import require_plotting
 
@@ -26,15 +24,7 @@ class Reading:
     rounded: bool | None
 
     def __call__(self, path: str) -> Chain:
-        return read(source(path), self.kind, self.pi, self.where, self.rounded)
-
-
-def source(path: str) -> Source:
-    if path != "-":
-        return path
-    if sys.stdin is None:
-        raise InvalidInput("Standard input is closed. Give a file in place of -.")
-    return sys.stdin.buffer
+        return read(standard_input() if path == "-" else path, self.kind, self.pi, self.where, self.rounded)
 
 
 def values(context: click.Context, option: click.Parameter, text: str | None) -> Any:

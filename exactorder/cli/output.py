@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import wraps
-from typing import Any, TextIO
+from typing import Any, BinaryIO, TextIO
 
 import click
 
@@ -57,6 +57,12 @@ def answering(command: Callable[..., Answer]) -> Callable[..., int]:
         return answer.status
 
     return run
+
+
+def standard_input() -> BinaryIO:
+    if sys.stdin is None:
+        raise InvalidInput("Standard input is closed. Give a file in place of -.")
+    return sys.stdin.buffer
 
 
 def complain(message: str, status: int) -> int:

@@ -66,3 +66,4 @@ def _spin(stack: ExitStack) -> None:
 
     console = Console(stderr=True)
     stack.enter_context(Live(console=console, get_renderable=frame, transient=True, redirect_stdout=False))
+    console.show_cursor()  # a process that is killed could not bring it back

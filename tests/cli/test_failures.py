@@ -1,6 +1,7 @@
 """Whatever goes wrong, the user gets one line and a status that is no verdict."""
 
 import os
+import signal
 import subprocess
 import sys
 from importlib import import_module
@@ -51,6 +52,28 @@ def test_work_that_is_cut_short(run, monkeypatch, fault, status):
     monkeypatch.setattr(import_module("exactorder.cli.options"), "read", fail)
     outcome = run("compare P.csv Q.csv --require peskun")
     assert (outcome.status, outcome.out, len(outcome.err.strip().splitlines())) == (status, "", 1)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a signal")
+@pytest.mark.parametrize("module", ["click", "sympy"])
+def test_ctrl_c_during_start_up_leaves_no_traceback(module):
+    command = [sys.executable, "-X", "importtime", *PROGRAM[1:], "inspect", "-"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        next(line for line in process.stderr if f" {module}." in line)
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == -signal.SIGINT
+
+
+def test_a_certificate_on_standard_input(run):
+    run("compare P.csv Q.csv --order peskun --certificate proof.json")
+    for content, status in ((Path("proof.json").read_bytes(), 0), (b'"proof.json"', 1)):
+        process = subprocess.run([*PROGRAM, "check", "-"], input=content, capture_output=True)
+        assert process.returncode == status and (b"efficiency" in process.stdout) == (not status)
+
+
+def test_orders_that_do_not_apply_are_no_answer(run):
+    assert run("compare C C --order eigenvalue", C="0 1 0; 0 0 1; 1 0 0").status == 2
 
 
 def test_a_closed_pipe_keeps_the_verdict(run):
