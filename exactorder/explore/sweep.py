@@ -16,6 +16,7 @@ import sympy
 
 from exactorder.algebra.evaluate import evaluate
 from exactorder.algebra.numbers import exact, to_sympy
+from exactorder.chains.chain import Chain
 from exactorder.errors import InvalidInput
 from exactorder.explore.batches import Failure, outcomes, require_runnable
 from exactorder.render.files import write_whole
@@ -23,6 +24,7 @@ from exactorder.render.numbers import short_text
 from exactorder.render.plots import line_plot
 from exactorder.render.progress import progress
 from exactorder.render.report import Displayed, Report
+from exactorder.results.optimum import Optimum
 from exactorder.results.region import Region
 from exactorder.results.verdict import Verdict
 
@@ -107,6 +109,10 @@ def _cell(value: Any) -> Any:
         return value.holds
     if isinstance(value, Region):
         return value.as_condition()
+    if isinstance(value, Chain):
+        return _cell(value.matrix.tolist())
+    if isinstance(value, Optimum):
+        return {"value": value.value, "argmin": value.argmin}
     if isinstance(value, dict):
         return {key: _cell(part) for key, part in value.items()}
     return tuple(map(_cell, value)) if isinstance(value, tuple | list) else value

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from itertools import product
+from itertools import islice, product
 from numbers import Real
 from operator import and_
 from typing import Any
@@ -75,7 +75,7 @@ def _cells(target: Any, name: str) -> tuple[Sequence[Any], States | None]:
     if isinstance(target, sympy.MatrixBase):
         target = list(target) if 1 in target.shape else target.tolist()
     if isinstance(target, Iterable) and not isinstance(target, str | bytes | set | frozenset | np.ndarray):
-        target = np.array(list(target), dtype=object)
+        target = np.array(_listed(target, name), dtype=object)
     if not isinstance(target, np.ndarray) or not target.ndim or not target.size:
         raise InvalidInput(f"Give {name} as a sequence of weights, a dict by state, or a nested array.")
     require_size(target.size)
@@ -83,6 +83,12 @@ def _cells(target: Any, name: str) -> tuple[Sequence[Any], States | None]:
     if any(isinstance(cell, list | tuple | np.ndarray) for cell in cells):
         raise InvalidInput(f"The rows of {name} differ in length. Pad them with zeros, or give a dict.")
     return cells, None if target.ndim == 1 else tuple(product(*map(range, target.shape)))
+
+
+def _listed(weights: Iterable[Any], name: str) -> list[Any]:
+    if len(items := list(islice(weights, MAX_STATES + 1))) > MAX_STATES:
+        raise InvalidInput(f"There are more than {MAX_STATES:,} states in {name}, which is the limit.")
+    return items
 
 
 def require_size(states: int, entries: int = 0) -> None:
@@ -107,7 +113,9 @@ def kernel_over(target: Target, given: Any, name: str) -> Kernel:
     """Return a user's kernel in the target's order of states."""
     try:
         if isinstance(given, Mapping):
-            given = Kernel(given, states=target.labels)
+            # A state that the dict leaves out stays put. Labels of its own name those of an unlabelled target.
+            named = {state for key in given if isinstance(key, tuple) for state in key}
+            given = Kernel(given, states=target.states if named <= set(target.states) else target.labels)
         return target.at_rest.matched(as_kernel(given))[1]
     except InvalidInput as error:
         raise InvalidInput(f"In {name}: {error}") from None

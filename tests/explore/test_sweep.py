@@ -71,3 +71,9 @@ def test_an_empty_grid_has_no_rows():
 def test_a_faulty_grid_is_refused(grid):
     with pytest.raises(eo.InvalidInput):
         eo.sweep(lambda n, k=0: n, grid)
+
+
+def test_chains_and_minima_fit_in_a_cell():
+    t = sympy.Symbol("t")
+    table = eo.sweep(lambda k: [metropolis([1, k]), eo.minimize(t**2 + k, "t >= 0")], {"k": [2]})
+    assert "(0, 1), (1/2, 1/2)" in table.to_csv() and "value = 2" in table.to_csv()

@@ -180,3 +180,12 @@ def test_a_sparse_proposal_stays_sparse_and_a_huge_dense_one_is_refused():
     assert len(P.step.rows) == 2 * size and P.unbalanced_state(P.weights) is None
     with pytest.raises(eo.InvalidInput, match="limit"):
         metropolis(weights)
+
+
+def test_a_state_that_a_proposal_leaves_out_stays_put():
+    assert metropolis([1, 2, 3], {(0, 1): 1, (1, 0): 1}).matrix[2, 2] == 1
+
+
+def test_an_endless_target_is_refused_at_once():
+    with pytest.raises(eo.InvalidInput, match="limit"):
+        metropolis(range(1, 10**12))
