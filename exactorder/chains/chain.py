@@ -94,7 +94,7 @@ class Chain(ChainDisplay, Process):
         return parameters(self.numbers())
 
     @cached_property
-    def _valid_domain(self) -> Domain:
+    def valid_domain(self) -> Domain:
         if not self.parameters:
             return self.conditions
         return Domain.of(
@@ -105,8 +105,8 @@ class Chain(ChainDisplay, Process):
     def domain(self) -> Domain:
         """The admissible values of the parameters."""
         if not (self.parameters and self.has_law):
-            return self._valid_domain
-        return self._valid_domain & Domain.of(None, nonnegative=self.probabilities.irrational())
+            return self.valid_domain
+        return self.valid_domain & Domain.of(None, nonnegative=self.probabilities.irrational())
 
     @cached_property
     def classes(self) -> list[np.ndarray]:
@@ -174,7 +174,7 @@ class Chain(ChainDisplay, Process):
 
     def unbalanced_state(self, weights: Vector) -> int | None:
         """Return a position at which ``weights`` are not stationary, if there is one."""
-        return unbalanced_state(self.laplacian, weights, self._valid_domain)
+        return unbalanced_state(self.laplacian, weights, self.valid_domain)
 
     def values(self, f: Any, name: str = "f") -> Vector:
         """Return a user's function as one number for each state."""
@@ -200,7 +200,7 @@ class Chain(ChainDisplay, Process):
         labels = tuple(self.states[i] for i in positions)
         laplacian = self.laplacian.select(positions)
         weights, origin = weights and weights[positions], self.origin and self.origin.select(positions)
-        return self.trusted(laplacian, labels, weights, self._valid_domain, self.notes, None, origin)
+        return self.trusted(laplacian, labels, weights, self.valid_domain, self.notes, None, origin)
 
     def map(self, function: Callable[[Number], Number], conditions: Domain = EVERYWHERE) -> Self:
         """Apply a substitution to every number, unchecked. π goes along where it is needed."""
@@ -233,7 +233,7 @@ class Chain(ChainDisplay, Process):
         except ZeroDivisionError:
             raise InvalidInput(f"{short_text(dict(values))} is a pole of an entry or of π.") from None
         Domain.of(None, defined=self.numbers()).substitute(point)
-        validate(chain.step, self.discrete, self.states, chain._valid_domain)
+        validate(chain.step, self.discrete, self.states, chain.valid_domain)
         if chain.given_weights is not None:
             validate_weights(chain.given_weights, self.states)
         return with_float_values(chain, self, values, point)
@@ -243,7 +243,7 @@ class Chain(ChainDisplay, Process):
         operator, support = self.operator, self.support
         backwards = operator.energy.T.scale_rows(Vector.full(len(support), ONE) / operator.gram.diagonal)
         laplacian = self.laplacian + (backwards - operator.laplacian).spread(support, self.size)
-        chain = self.trusted(laplacian, self.labels, self.weights, self._valid_domain, self.notes)
+        chain = self.trusted(laplacian, self.labels, self.weights, self.valid_domain, self.notes)
         if self.rounding is None:
             return chain
         return self if operator.is_reversible else chain.with_origin(reversed_rounding(chain, self))
@@ -299,7 +299,7 @@ class Kernel(Chain):
             matrix_of(first.step @ second.step, discrete=True),
             first.labels or second.labels,
             next(shared, None),
-            first._valid_domain & second._valid_domain,
+            first.valid_domain & second.valid_domain,
             tuple(dict.fromkeys(first.notes + second.notes)),
         )
         return product._keeping_law_of(first, second).derived([first, second], matmul)
@@ -308,7 +308,7 @@ class Kernel(Chain):
         steps = whole_number(steps, "The power of a kernel")
         require_short_power(self.step, steps)
         laplacian = matrix_of(self.step**steps, discrete=True)
-        power = self.trusted(laplacian, self.labels, self.given_weights, self._valid_domain, self.notes)
+        power = self.trusted(laplacian, self.labels, self.given_weights, self.valid_domain, self.notes)
         return power._keeping_law_of(self).derived([self], lambda step: step**steps)
 
     def _keeping_law_of(self, *factors: Kernel) -> Kernel:
@@ -340,7 +340,7 @@ class Generator(Chain):
                 f"The uniformisation rate {short_text(rate)} is too small: {row_text(i, self.states)} "
                 f"is left at rate {short_text(exits[i])}. Take at least the largest exit rate."
             )
-        conditions = self._valid_domain & Domain.of(None, nonnegative=[1 / rate])
+        conditions = self.valid_domain & Domain.of(None, nonnegative=[1 / rate])
         kernel = Kernel.trusted(
             self.laplacian * (1 / rate), self.labels, self.given_weights, conditions, self.notes
         )

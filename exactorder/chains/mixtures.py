@@ -37,7 +37,7 @@ def mixture_of(first: Process, others: Sequence[Process], chances: Vector, condi
             mixed(*(chain.laplacian for chain in chains)),
             shared_labels(chains),
             law,
-            reduce(and_, (chain._valid_domain for chain in chains), conditions),
+            reduce(and_, (chain.valid_domain for chain in chains), conditions),
             shared_notes(chains),
             all(chain.known_reversible and chain.given_weights == law for chain in used) or None,
         )
@@ -50,7 +50,7 @@ def lazy_of(process: Process, hold: Number, conditions: Domain) -> Process:
     """Return ``hold·I + (1 − hold)·P``. Under ``conditions``, ``hold`` is a probability."""
     P = as_kernel(process)
     law = P.weights if hold == 1 and P.has_law else P.given_weights
-    conditions &= P._valid_domain
+    conditions &= P.valid_domain
     lazy = P.trusted(P.laplacian * (1 - hold), P.labels, law, conditions, P.notes, P.known_reversible or None)
     return lazy.derived([P], lambda step: step * (1 - hold) + Matrix.identity(P.size) * hold)
 

@@ -29,7 +29,7 @@ class Efficiency(Dominance):
         return self.contest.first, self.contest.second
 
     @cached_property
-    def _follows_from_covariance(self) -> bool:
+    def follows_from_covariance(self) -> bool:
         """Covariance order implies this claim when Q is reversible, and P costs no more."""
         first, second = self._sides
         saving = second.cost - first.cost
@@ -41,7 +41,7 @@ class Efficiency(Dominance):
         """Theorem 6 makes the two orders one for reversible chains. With ``oo`` allowed, they may be reducible."""
         first, second = self._sides
         return (
-            self._follows_from_covariance and first.cost == second.cost and first.chain.operator.is_reversible
+            self.follows_from_covariance and first.cost == second.cost and first.chain.operator.is_reversible
         )
 
     @cached_property
@@ -74,14 +74,14 @@ class Efficiency(Dominance):
         return [*entries, *weights, *Vector.of(self.finite_functions.pivots).irrational()]
 
     def sufficient(self) -> Iterable[Question]:
-        if self._follows_from_covariance:
+        if self.follows_from_covariance:
             yield self.contest.tierney
             if not self.is_covariance:
                 yield Covariance(self.contest).normalised_question()
 
     @property
     def _is_settled_by_covariance(self) -> bool:
-        return self.is_covariance or (self._follows_from_covariance and self.contest.covariance_answer.holds)
+        return self.is_covariance or (self.follows_from_covariance and self.contest.covariance_answer.holds)
 
     def answer(self) -> Answer:
         """A failure that covariance order did not settle comes with a function of the label that refutes."""
@@ -110,7 +110,7 @@ class Efficiency(Dominance):
             function = refutation.rounded(direction)
         return integer_tuple(function if first.through is None else function[first.through])
 
-    def _by_label(self, witness: tuple[int, ...]) -> Vector:
+    def by_label(self, witness: tuple[int, ...]) -> Vector:
         first = self.contest.first
         if first.through is None:
             return Vector.read(witness)
@@ -120,7 +120,7 @@ class Efficiency(Dominance):
     def reason(self, answer: Answer, witness: Any) -> str:
         P, Q = self.names
         if not answer.holds:
-            return f"For {function_text(witness)}, {Refutation(*self._sides).text(self._by_label(witness))}."
+            return f"For {function_text(witness)}, {Refutation(*self._sides).text(self.by_label(witness))}."
         if self._is_settled_by_covariance:
             return (
                 f"{Q} is reversible, and the symmetric part of diag(π)({Q} − {P}) is positive semidefinite."
@@ -148,7 +148,7 @@ class Efficiency(Dominance):
         if self._is_settled_by_covariance and (answer.holds or is_large):
             g = None if answer.holds else Covariance(self.contest).witness(answer)
             return {"covariance": form_evidence(answer, g)}
-        function = None if answer.holds else self._by_label(witness)
+        function = None if answer.holds else self.by_label(witness)
         return {
             **form_evidence(answer, function),
             "poisson": [poisson_numerals(side, function) for side in self._sides],

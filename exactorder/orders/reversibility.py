@@ -97,19 +97,19 @@ class Reversibility(Claim):
         return type(self)(self.chain.map(function))
 
     @cached_property
-    def _net_flow(self) -> Matrix:
+    def net_flow(self) -> Matrix:
         energy = self.chain.operator.energy
         return energy - energy.T
 
     def question(self) -> Question:
-        return Zero(Vector.full(0) if self.chain.operator.is_reversible else self._net_flow.values)
+        return Zero(Vector.full(0) if self.chain.operator.is_reversible else self.net_flow.values)
 
     def structure(self) -> list[Number]:
         return [self.chain.weights.sum()]
 
     def _place(self, answer: Answer) -> np.ndarray:
         return self.chain.support[
-            [self._net_flow.rows[answer.position], self._net_flow.columns[answer.position]]
+            [self.net_flow.rows[answer.position], self.net_flow.columns[answer.position]]
         ]
 
     def headline(self, holds: bool) -> str:

@@ -143,7 +143,7 @@ def form_witness(form: Matrix | None, direction: Vector | None) -> tuple[int, ..
 
 def _efficiency(claim: Efficiency, margins: Margins) -> Outcome:
     first, second = margins.sides
-    if claim._follows_from_covariance and (outcome := _covariance(claim, margins)):
+    if claim.follows_from_covariance and (outcome := _covariance(claim, margins)):
         if outcome[0].holds:
             return outcome
         if claim.is_covariance:
@@ -188,7 +188,7 @@ def _variance_witness(
         return sign(one.low - other.high - error * (one.high + other.high + plain)) > 0
 
     witness = claim.witness(answer)
-    if is_clear(claim._by_label(witness)):
+    if is_clear(claim.by_label(witness)):
         return witness
     direction = (
         second.chain.laplacian.apply(Vector.read(covariance_witness()))
@@ -228,7 +228,7 @@ def _reversibility(claim: Reversibility) -> Verdict:
         return RoundedVerdict(claim, answer, None, is_fitted)
     box = origin.box.select(chain.support)
     if (edge := _unbalanced_edge(box, chain.weights[chain.support])) is not None:
-        flow = claim._net_flow
+        flow = claim.net_flow
         position = ((flow.rows == edge[0]) & (flow.columns == edge[1])).argmax()
         return RoundedVerdict(claim, Answer(False, position=int(position)), None, is_fitted)
     if is_fitted and (found := fit(parties_of(origin), only_reversible=True)):

@@ -137,7 +137,7 @@ def kernel_keeping(target: Target, given: Any, name: str, law: str) -> Chain:
 
 
 def conditions_of(chains: Iterable[Chain], conditions: Domain = EVERYWHERE) -> Domain:
-    return reduce(and_, (chain._valid_domain for chain in chains), conditions)
+    return reduce(and_, (chain.valid_domain for chain in chains), conditions)
 
 
 def sampler(
