@@ -137,7 +137,7 @@ class SampledJudge:
         if failure is None:
             return Outcome(True, f"No entry of {P} off the diagonal that counts is below that of {Q}.")
         states = tuple(self.contest.first.chain.states[i] for i in failure.witness)
-        (source, target), (one, other) = map(state_text, states), map(_decimal, failure.values)
+        (source, target), (one, other) = map(state_text, states), _contrasted(*failure.values)
         return Outcome(
             False, f"From state {source} to state {target}, {P} has {one} and {Q} has {other}.", states
         )
@@ -160,8 +160,8 @@ class SampledJudge:
                 f"is infinite under {P} and not under {Q}",
             )
         elif failure := self._samples.worse_function(finite, is_variance=True):
-            one, other = map(_decimal, failure.values)
-            function, contrast = failure.witness, f"is {one} under {P} and {other} under {Q}"
+            function, (one, other) = failure.witness, _contrasted(*failure.values)
+            contrast = f"is {one} under {P} and {other} under {Q}"
         else:
             return Outcome(True, f"No function has a larger variance under {P} than under {Q}.")
         witness = integer_tuple(function if first.through is None else function[first.through])
@@ -198,6 +198,14 @@ def _process(sample: Sample) -> Any:
             chain.laplacian, chain.labels, chain.given_weights, chain.conditions, chain.notes
         )
     return Discretized(chain, sample.delta)  # type: ignore[arg-type]
+
+
+def _contrasted(first: arb, second: arb) -> tuple[str, str]:
+    """Return two decimals, or the first and their difference if they read the same."""
+    one, other = _decimal(first), _decimal(second)
+    if one == other:
+        other = f"{_decimal(abs(second - first))} {'more' if second > first else 'less'}"
+    return one, other
 
 
 def _decimal(ball: arb) -> str:

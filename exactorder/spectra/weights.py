@@ -62,6 +62,8 @@ def _weight(root: Root, pole: Pole) -> Any:
         return cell_of(to_sympy(ratio))
     if factor.degree == 2 and factor.is_rational:
         return to_sympy(numerator(exact(root)))
+    if isinstance(root, Formula) and factor.degree > 2:
+        return numerator.to_sympy(root.to_sympy()) / denominator.to_sympy(root.to_sympy())
     if isinstance(root, Formula):
         return (
             to_sympy(numerator(root.centre))

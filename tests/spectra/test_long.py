@@ -41,6 +41,11 @@ def test_a_formula_that_is_never_real_shows_its_i():
     assert values[1] == 1 - 3 * p / 2 + sympy.sqrt(3) * sympy.I * p / 2
 
 
+def test_values_that_read_the_same_are_told_apart():
+    G = eo.Generator([[-1, 1], [1, -1]])
+    assert "≈4.678811484e-14 less under Q" in eo.dominates(G.discretize(15), G.discretize(30)).reason
+
+
 def test_a_sum_over_roots_has_latex():
     G = eo.Generator([[-1, 1, 0, 0], [1, -3, 2, 0], [0, 2, -6, 4], [0, 0, 4, -4]])
     assert sympy.latex(eo.asymptotic_variance(G.discretize(1), [1, 0, 0, 0])).startswith(r"\sum_{z^{3}")

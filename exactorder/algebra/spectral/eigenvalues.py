@@ -28,6 +28,7 @@ from exactorder.algebra.polynomials import Polynomial
 from exactorder.algebra.roots.complex import upper_roots
 from exactorder.algebra.roots.nonreal import NonrealRoot, Part
 from exactorder.algebra.roots.real import RealRoot, precisions, real_roots
+from exactorder.algebra.roots.transcendental import RealRootOf
 from exactorder.algebra.roots.writing import indexed_root
 from exactorder.algebra.vector import ZERO
 from exactorder.errors import Undecided
@@ -130,7 +131,7 @@ def eigenvalues(
 def _factor_roots(
     factor: Polynomial, hints: Sequence[float] | None, starts: Sequence[complex]
 ) -> Sequence[Root]:
-    """Return the roots of a monic square-free factor, in radicals unless its coefficients are algebraic."""
+    """Return the roots of a monic square-free factor. With parameters they must be radicals."""
     if factor.is_rational:
         return _irreducible_roots(factor.integers(), hints, starts)
     if factor.degree == 1:
@@ -139,6 +140,9 @@ def _factor_roots(
         return _algebraic_roots(factor)
     if factor.degree == 2:
         return [Formula(-factor[1] / 2, factor[1] ** 2 / 4 - factor[0], side) for side in (-1, 1)]
+    if hints is not None and all(map(is_constant, factor.coefficients)):
+        coefficients = list(map(to_sympy, factor.coefficients))
+        return [Formula(exact(RealRootOf(k, *coefficients))) for k in range(factor.degree)]
     names = ", ".join(symbol.name for symbol in parameters(factor.coefficients))
     raise Undecided(
         f"The eigenvalues are roots of an irreducible polynomial of degree {factor.degree} in "

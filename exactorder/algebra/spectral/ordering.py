@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from flint import acb_poly, arb, ctx, fmpq
+from flint import ctx, fmpq
 
 from exactorder.algebra import graph
 from exactorder.algebra.matrix import Matrix
@@ -15,6 +15,7 @@ from exactorder.algebra.polynomials import Polynomial
 from exactorder.algebra.questions import Answer, Map, Question
 from exactorder.algebra.roots.isolation import Interval
 from exactorder.algebra.roots.real import RealRoot, precisions, rational_between
+from exactorder.algebra.roots.transcendental import separated_roots
 from exactorder.algebra.spectral.eigenvalues import eigenvalues
 from exactorder.algebra.spectral.enclosures import LARGEST_ENCLOSED, eigenvalue_intervals, guesses
 from exactorder.algebra.spectral.pencils import characteristic_polynomial
@@ -136,12 +137,9 @@ def _root_intervals(factors: Sequence[tuple[Polynomial, int]], bits: int) -> lis
     intervals = []
     with ctx.workprec(bits):
         for factor, times in factors:
-            poly = acb_poly([enclose(c, bits) for c in factor.coefficients])
-            try:
-                roots = poly.roots(tol=arb((1, -bits // 2)), maxprec=4 * bits)
-            except ValueError:  # the coefficients are too wide yet to tell the roots apart
+            if not (roots := separated_roots([enclose(c, bits) for c in factor.coefficients])):
                 return None
-            intervals += [(z.real.lower().fmpq(), z.real.upper().fmpq()) for z in roots] * times
+            intervals += [(z.lower().fmpq(), z.upper().fmpq()) for z in roots] * times
     return intervals
 
 
