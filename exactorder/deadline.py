@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from numbers import Real
 
@@ -11,12 +11,13 @@ from exactorder.errors import InvalidInput, Undecided
 _deadline: ContextVar[tuple[float, float] | None] = ContextVar("deadline", default=None)
 
 
-@contextmanager
-def time_limit(seconds: float | None) -> Iterator[None]:
+def time_limit(seconds: float | None) -> AbstractContextManager[None]:
     """Make ``checkpoint`` raise once ``seconds`` have passed. ``None`` keeps any outer limit."""
-    if seconds is None:
-        yield
-        return
+    return nullcontext() if seconds is None else _limited(seconds)
+
+
+@contextmanager
+def _limited(seconds: float) -> Iterator[None]:
     if not isinstance(seconds, Real) or not seconds >= 0:
         raise InvalidInput(f"timeout must be a number of seconds, at least 0, not {seconds!r}.")
     limit = (time.monotonic() + float(seconds), float(seconds))

@@ -19,6 +19,7 @@ from exactorder.deadline import checkpoint
 # Below this length a loop over exact objects beats NumPy's fixed cost for packed arithmetic.
 SHORTEST_PACKED = 150
 ZERO, ONE = fmpq(0), fmpq(1)
+_SELECTIONS = (np.ndarray, slice)
 
 
 def objects(items: Iterable[Any]) -> np.ndarray:
@@ -59,13 +60,16 @@ class Vector:
     @classmethod
     def of_fractions(cls, numerators: Any, denominators: Any = None) -> Vector:
         """Return ``numerators / denominators``, from integers of any size; denominators are positive."""
-        if denominators is None:
-            denominators = np.broadcast_to(np.int64(1), len(numerators))
         if len(numerators) >= SHORTEST_PACKED:
+            ones = np.broadcast_to(np.int64(1), len(numerators))
             with suppress(OverflowError):
-                return cls(packed.pack(numerators, denominators))
-        tops, bottoms = (x.tolist() if isinstance(x, np.ndarray) else x for x in (numerators, denominators))
-        return cls(objects(map(fmpq, tops, bottoms)))
+                return cls(packed.pack(numerators, ones if denominators is None else denominators))
+        parts = [
+            x.tolist() if isinstance(x, np.ndarray) else x
+            for x in (numerators, denominators)
+            if x is not None
+        ]
+        return cls(objects(map(fmpq, *parts)))
 
     @classmethod
     def full(cls, size: int, value: Number = ZERO) -> Vector:
@@ -77,7 +81,7 @@ class Vector:
 
     @classmethod
     def unit(cls, size: int, position: int) -> Vector:
-        return cls.full(1, ONE).spread(np.array([position]), size)
+        return cls.of_fractions((np.arange(size) == position).astype(np.int64))
 
     @classmethod
     def concatenate(cls, vectors: Sequence[Vector]) -> Vector:
@@ -119,7 +123,7 @@ class Vector:
     @overload
     def __getitem__(self, index: np.ndarray | slice) -> Vector: ...
     def __getitem__(self, index: Any) -> Any:
-        if not isinstance(index, np.ndarray | slice):
+        if not isinstance(index, _SELECTIONS):
             return self.items[index] if self._packed is None else fmpq(*(int(x[index]) for x in self._packed))
         if isinstance(index, np.ndarray) and len(index) >= max(SHORTEST_PACKED, 2 * len(self)):
             with suppress(OverflowError):
@@ -192,7 +196,7 @@ class Vector:
         if self._packed is not None:
             return np.sign(self._packed.numerators)
         if self.is_rational():
-            return np.subtract(self.items > ZERO, self.items < ZERO, dtype=np.int64)
+            return np.sign(objects(map(fmpq.numer, self.items))).astype(np.int64)
         return np.fromiter(map(sign, self.items), np.int64, len(self))
 
     def map(self, function: Callable[[Number], Number]) -> Vector:

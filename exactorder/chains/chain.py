@@ -282,6 +282,7 @@ class Kernel(Chain):
     """
 
     discrete = True
+    __array_ufunc__ = None  # so that NumPy leaves ``array @ kernel`` to ``__rmatmul__``
 
     def __matmul__(self, other: Any) -> Kernel:
         """Return a step of this chain, then a step of the other."""
@@ -303,6 +304,9 @@ class Kernel(Chain):
             tuple(dict.fromkeys(first.notes + second.notes)),
         )
         return product._keeping_law_of(first, second).derived([first, second], matmul)
+
+    def __rmatmul__(self, other: Any) -> Kernel:
+        return Kernel(other) @ self
 
     def __pow__(self, steps: int) -> Kernel:
         steps = whole_number(steps, "The power of a kernel")

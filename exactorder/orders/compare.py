@@ -68,9 +68,9 @@ def judge(first: Process, second: Process, cost: Any, through: Any, degree: Any)
 
 def _judge_of(P: Any, Q: Any, cost: Any, through: Any, degree: Any) -> Judge:
     first, second = as_process(P), as_process(Q)
-    special = judge.dispatch(type(second))
-    chosen = judge if special is judge.dispatch(object) else special
-    return chosen(first, second, cost, through, degree)
+    return judge.dispatch(type(second if isinstance(first, Chain) else first))(
+        first, second, cost, through, degree
+    )
 
 
 def _order_name(order: Any) -> str:
@@ -80,12 +80,11 @@ def _order_name(order: Any) -> str:
     return _SYNONYMS.get(name, name)
 
 
-def _verdict(pair: Judge, is_weighted: bool, timeout: float | None, order: str) -> Verdict:
+def _verdict(pair: Judge, is_weighted: bool, order: str) -> Verdict:
     order = _order_name(order)
     if is_weighted and order != "efficiency":
         raise NotApplicable(f"cost and through apply to the efficiency order alone, not to {order} order.")
-    with time_limit(timeout):
-        return pair.verdict(order)
+    return pair.verdict(order)
 
 
 def dominates(
@@ -110,7 +109,7 @@ def dominates(
     order = _order_name(order)
     with time_limit(timeout):
         pair = _judge_of(P, Q, cost, through, degree)
-        return _verdict(pair, cost is not None or through is not None, None, order)
+        return _verdict(pair, cost is not None or through is not None, order)
 
 
 def compare(
@@ -135,5 +134,5 @@ def compare(
     for name in names:
         _order_name(name)
     pair = _judge_of(P, Q, cost, through, degree)
-    forward, backward = (partial(_verdict, each, is_weighted, timeout) for each in (pair, pair.swapped()))
-    return Comparison(Verdicts(forward, names), Verdicts(backward, names), pair.notes)
+    forward, backward = (partial(_verdict, each, is_weighted) for each in (pair, pair.swapped()))
+    return Comparison(Verdicts(forward, names, timeout), Verdicts(backward, names, timeout), pair.notes)

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from exactorder.algebra.matrix import Matrix
-from exactorder.algebra.numbers import Number
+from exactorder.algebra.numbers import Element, Number
 from exactorder.algebra.questions import Answer, Map, NonNegative, Semidefinite
 from exactorder.algebra.regions.domain import Domain
 from exactorder.algebra.vector import Vector
 from exactorder.chains.build import as_chain
 from exactorder.chains.chain import Chain
 from exactorder.chains.pair import fitted_together, paired, require_one_law
+from exactorder.chains.validation import first_negative
 from exactorder.orders.sides import Side, read_cost, read_through
 
 
@@ -57,25 +59,21 @@ class Contest:
     def map(self, function: Map) -> Contest:
         return Contest(self.first.map(function), self.second.map(function))
 
-    def _costs(self) -> Vector:
-        return Vector.of([self.first.cost, self.second.cost])
+    def _irrational_costs(self) -> list[Number]:
+        return [side.cost for side in (self.first, self.second) if isinstance(side.cost, Element)]
 
     def numbers(self) -> list[Number]:
-        return self.first.chain.numbers() + self.second.chain.numbers() + self._costs().irrational()
+        return self.first.chain.numbers() + self.second.chain.numbers() + self._irrational_costs()
 
     @cached_property
     def domain(self) -> Domain:
-        positive_costs = Domain.of(None, nonnegative=[1 / cost for cost in self._costs().irrational()])
+        positive_costs = Domain.of(None, nonnegative=[1 / cost for cost in self._irrational_costs()])
         return self.first.chain.domain & self.second.chain.domain & positive_costs
 
     @property
     def notes(self) -> tuple[str, ...]:
-        sides = (self.first, self.second)
-        return tuple(
-            sorted(
-                (f"{side.name}: {note}" for side in sides for note in side.chain.notes), key=lambda s: s[0]
-            )
-        )
+        sides = sorted((self.first, self.second), key=attrgetter("name"))
+        return tuple(f"{side.name}: {note}" for side in sides for note in side.chain.notes)
 
     @cached_property
     def gap(self) -> Matrix:
@@ -101,5 +99,9 @@ class Contest:
 
     @cached_property
     def covariance_answer(self) -> Answer:
+        first, second = self.first.chain, self.second.chain
+        exits = (first.laplacian.diagonal - second.laplacian.diagonal)[first.support]
+        if (k := first_negative(exits)) is not None:
+            return Answer(False, vector=Vector.unit(first.size, first.support[k]))
         # Tierney order makes the matrix diagonally dominant, which is a proof of no steps.
         return Answer(True) if self.tierney.answer().holds else self.covariance.answer()

@@ -32,6 +32,10 @@ class Dominance(Claim):
         return self.contest.notes
 
     @property
+    def size(self) -> int:
+        return self.contest.first.dimension
+
+    @property
     def is_rounded(self) -> bool:
         return self.contest.is_rounded
 

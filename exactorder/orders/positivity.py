@@ -129,6 +129,10 @@ class Positivity(Claim):
     def notes(self) -> tuple[str, ...]:
         return self.changes
 
+    @property
+    def size(self) -> int:
+        return self.matrix.size
+
     def numbers(self) -> list[Number]:
         return self.matrix.irrational() + (self.weights.irrational() if self.weights else [])
 

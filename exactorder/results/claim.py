@@ -28,6 +28,11 @@ class Claim(ABC):
         return ()
 
     @property
+    def size(self) -> int:
+        """The side of the ``tested`` matrix, known without working it out."""
+        return 0
+
+    @property
     def is_rounded(self) -> bool:
         """Whether it is about input that is known only within bounds."""
         return False

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from exactorder.errors import InvalidInput, NotApplicable, Undecided
+from exactorder.deadline import time_limit
+from exactorder.errors import NotApplicable, Undecided
 from exactorder.render.report import Displayed, Report
 from exactorder.results.verdict import Verdict
 
@@ -11,21 +12,24 @@ from exactorder.results.verdict import Verdict
 class Verdicts(Mapping[str, Verdict]):
     """One direction of a comparison. Each order is decided when first asked for, and raises as ``dominates`` does."""
 
-    def __init__(self, decide: Callable[[str], Verdict], orders: Sequence[str]) -> None:
-        self._decide, self._orders = decide, tuple(orders)
+    def __init__(
+        self, decide: Callable[[str], Verdict], orders: Sequence[str], timeout: float | None
+    ) -> None:
+        self._decide, self._orders, self._timeout = decide, tuple(orders), timeout
         self._outcomes: dict[str, Verdict | Undecided | NotApplicable] = {}
 
     def outcome(self, order: str) -> Verdict | Undecided | NotApplicable:
         if order not in self._outcomes:
             try:
-                self._outcomes[order] = self._decide(order)
+                with time_limit(self._timeout):
+                    self._outcomes[order] = self._decide(order)
             except (Undecided, NotApplicable) as error:
                 self._outcomes[order] = error
         return self._outcomes[order]
 
     def __getitem__(self, order: str) -> Verdict:
         outcome = self.outcome(order)
-        if isinstance(outcome, InvalidInput | Undecided):
+        if isinstance(outcome, Exception):
             raise outcome
         return outcome
 
@@ -38,17 +42,23 @@ class Verdicts(Mapping[str, Verdict]):
     def __len__(self) -> int:
         return len(self._orders)
 
+    def __repr__(self) -> str:
+        return f"<verdicts in {', '.join(self)} order>"
+
     def as_dict(self) -> dict[str, dict[str, Any]]:
         return {order: self._entry(order) for order in self}
 
     def _entry(self, order: str) -> dict[str, Any]:
+        outcome = self.outcome(order)
+        if isinstance(outcome, Exception):
+            status = "undecided" if isinstance(outcome, Undecided) else "not applicable"
+            return {"status": status, "holds": None, "reason": str(outcome)}
+        entry = {"status": "holds" if outcome else "fails", "holds": outcome.holds}
         try:
-            verdict = self[order]
-            return {"status": "holds" if verdict else "fails", **verdict.as_dict()}
+            with time_limit(self._timeout):
+                return entry | outcome.as_dict()
         except Undecided as error:
-            return {"status": "undecided", "holds": None, "reason": str(error)}
-        except NotApplicable as error:
-            return {"status": "not applicable", "holds": None, "reason": str(error)}
+            return entry | {"reason": f"The answer is exact, but its witness was not found. {error}"}
 
 
 class Comparison(Displayed):

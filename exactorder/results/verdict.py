@@ -17,11 +17,13 @@ from exactorder.algebra.vector import Vector
 from exactorder.errors import NotApplicable, Undecided
 from exactorder.render.files import write_whole
 from exactorder.render.numbers import full_text
-from exactorder.render.report import Displayed, Report
+from exactorder.render.report import Displayed, Report, matrix_latex
 from exactorder.results.certificates import FORMAT
 
 if TYPE_CHECKING:
     from exactorder.results.claim import Claim
+
+_LARGEST_TYPESET = 10
 
 
 class Verdict(Displayed):
@@ -107,6 +109,12 @@ class Verdict(Displayed):
         elif witness is not None:
             witness = full_text(witness)
         return {"holds": self.holds, "reason": self.reason, "witness": witness}
+
+    def latex(self) -> str:
+        """Return the verdict for a paper, with the tested matrix if that fits a page. It needs amsmath alone."""
+        if not self.claim.size <= _LARGEST_TYPESET or self.matrix is None:
+            return super().latex()
+        return f"{super().latex()}\n\n\\noindent The tested matrix is\n\\[\n{matrix_latex(self.matrix.tolist())}\n\\]"
 
     def report(self) -> Report:
         return Report(f"{self.claim.headline(self.holds)}.", notes=[self.reason, *self.notes])

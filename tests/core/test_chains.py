@@ -29,6 +29,7 @@ def test_products_powers_and_reversal(rng):
     (P, pi), (Q, _) = random_chain(rng, size), random_chain(rng, size)
     assert oracle.fractions((eo.Kernel(P) @ eo.Kernel(Q)).matrix) == oracle.multiply(P, Q)
     assert oracle.fractions((eo.Kernel(P) ** 3).matrix) == oracle.multiply(P, oracle.multiply(P, P))
+    assert np.array(P) @ eo.Kernel(Q) == eo.Kernel(P) @ Q
     backwards = [[pi[j] * P[j][i] / pi[i] for j in range(size)] for i in range(size)]
     assert eo.Kernel(P).reversal() == eo.Kernel(backwards)
 

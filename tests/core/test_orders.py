@@ -192,3 +192,8 @@ def test_long_variances_are_shown_to_the_digits_of_the_exact_ones():
 def test_a_near_tie_shows_its_margin():
     P, Q = (CASES["trap-1e-30-fails"]["inputs"][name] for name in "PQ")
     assert re.search(r"exceeds .* by .*(e-3\d|/\d{30})", eo.dominates(P, Q).reason)
+
+
+def test_latex_shows_a_small_tested_matrix():
+    assert r"\frac{1}{40} & \frac{1}{40} & - \frac{1}{40}" in eo.dominates(*TOY).latex()
+    assert "pmatrix" not in eo.dominates(*TOY, "peskun").latex()
