@@ -19,6 +19,7 @@ from operator import mul
 from typing import Any, NamedTuple
 
 MAX_DIGITS = 1_000_000
+MAX_DEGREE, MAX_BITS, MAX_VARIABLES = 300, 500_000, 200  # of each polynomial that arises
 Row = dict[int, Any]  # the non-zero entries of a vector
 Matrix = list[Row]
 
@@ -422,11 +423,18 @@ KINDS = {
 Poly = list[Any]  # ascending coefficients, of which the last is not zero
 
 
+def short(p: Poly) -> Poly:
+    """A few kinks can square a polynomial again and again, so a small file can ask for endless work."""
+    bits = sum(c.numerator.bit_length() + c.denominator.bit_length() for c in p)
+    require(len(p) <= MAX_DEGREE + 1 and bits <= MAX_BITS, "a polynomial is too large to check")
+    return p
+
+
 def add(p: Poly, q: Poly) -> Poly:
     total = [a + b for a, b in zip(p, q, strict=False)] + p[len(q) :] + q[len(p) :]
     while total and not total[-1]:
         total.pop()
-    return total
+    return short(total)
 
 
 def times(p: Poly, q: Poly) -> Poly:
@@ -446,6 +454,10 @@ def divide(p: Poly, q: Poly) -> tuple[Poly, Poly]:
     return quotient, p
 
 
+def derivative(p: Poly) -> Poly:
+    return [k * c for k, c in enumerate(p)][1:]
+
+
 def remainders(p: Poly, q: Poly) -> list[Poly]:
     """Return Sturm's sequence, which ends in the greatest common divisor."""
     sequence = [p]
@@ -459,12 +471,13 @@ def at(p: Poly, x: Any) -> Any:
     value = Fraction(0)
     for c in reversed(p):
         value = value * x + c
+        short([value] if isinstance(value, Fraction) else [])
     return value
 
 
 def count_roots(p: Poly, low: Fraction | None, high: Fraction | None) -> int:
     """Count the distinct roots between two numbers that are not roots (Sturm). ``None`` is infinite."""
-    sequence = remainders(p, [k * c for k, c in enumerate(p)][1:])
+    sequence = remainders(p, derivative(p))
 
     def changes(x: Fraction | None, side: int) -> int:
         values = (q[-1] * side ** (len(q) - 1) if x is None else at(q, x) for q in sequence)
@@ -568,7 +581,7 @@ def cells(polynomial: Any, intervals: Any) -> Iterator[Cell]:
     is_isolated = all(at(cuts, a) * at(cuts, b) < 0 for a, b in bounds)
     is_ascending = all(a < b for a, b in pairwise(end for pair in bounds for end in pair))
     is_complete = cuts and count_roots(cuts, None, None) == len(bounds)
-    is_square_free = len(remainders(cuts, [k * c for k, c in enumerate(cuts)][1:])[-1]) == 1
+    is_square_free = len(remainders(cuts, derivative(cuts))[-1]) == 1
     require(is_isolated and is_ascending and is_complete and is_square_free, "the cuts are not isolated")
     for (low, after), (before, high) in pairwise([[None, None], *bounds, [None, None]]):
         yield Cell(cuts, low, high, next((x for x in (after, before) if x is not None), Fraction(0)))
@@ -599,15 +612,17 @@ def is_met(condition: Any, values: list[Any]) -> bool:
         if isinstance(condition, dict) and key in condition:
             return quantifier([is_met(part, values) for part in listed(*fields(condition, key))])
     polynomial, signs = fields(condition, "polynomial signs")
+    require(all(type(s) is int and abs(s) <= 1 for s in listed(signs)), "a sign is not -1, 0 or 1")
     value = polynomial_value(polynomial, values)
-    return (value > 0) - (value < 0) in listed(signs)
+    return (value > 0) - (value < 0) in signs
 
 
 def check_at(claim: Any, evidence: Any, values: list[Any]) -> str | None:
     """Check the claim at these values of its parameters, or return None if they do not meet ``where``."""
-    for argument in listed(claim["kinks"]):
+    for argument in claim["kinks"]:
         values = [*values, abs(polynomial_value(argument, values))]
     if not is_met(claim["where"], values):
+        require(evidence == {}, "there is evidence for values that do not meet the condition")
         return None
     plain = {key: x for key, x in claim.items() if key not in ("parameters", "kinks", "where")}
     return KINDS[claim["kind"]](substituted(plain, values), substituted(evidence, values))
@@ -621,6 +636,7 @@ def check_family(claim: Any, evidence: Any) -> str:
     require(claim.keys() >= {"kinks", "where"}, "parameters, kinks and where go together")
     names = listed(claim["parameters"], 1 if claim["holds"] else None)
     require(all(isinstance(name, str) for name in names), "a parameter has no name")
+    require(len(names) + len(listed(claim["kinks"])) <= MAX_VARIABLES, "there are too many variables")
     if claim["holds"]:
         polynomial, intervals, proofs = fields(evidence, "cuts intervals cells")
         pairs = zip(cells(polynomial, intervals), listed(proofs, 2 * len(listed(intervals)) + 1), strict=True)

@@ -11,6 +11,7 @@ power       = atom ["%"] ["^" signed]
 atom        = numeral | name | function "(" sum {"," sum} ")" | "(" condition ")" | "|" sum "|" | "√" power
 """
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NoReturn
@@ -26,6 +27,10 @@ from exactorder.notation.tokens import Token, tokenize
 
 _RELATIONS = {"<": sympy.Lt, "<=": sympy.Le, ">": sympy.Gt, ">=": sympy.Ge, "=": sympy.Eq, "!=": sympy.Ne}
 _FUNCTIONS = ("exp", "sqrt", "log", "abs", "min", "max")
+# Read as a parameter times a bracket, one of these would give an answer to another question.
+_UNLISTED = re.compile(
+    "ln|log2|log10|(a|arc)?(sin|cos|tan|cot)h?|erf|floor|ceil|sign|pow|cbrt|logit|expit|sigmoid|rational|fraction"
+)
 _BRACKETS = {"(": ")", "[": "]", "{": "}"}
 _INFINITIES = (sympy.oo, -sympy.oo)
 
@@ -169,6 +174,11 @@ class _Parser:
             return sympy.oo
         if token.kind == "name":
             name = token.text.lower()
+            if _UNLISTED.fullmatch(name) and self.tokens[self.index].kind in _BRACKETS:
+                raise InvalidInput(
+                    f"Text has no function {token.text}, only {', '.join(_FUNCTIONS)}. "
+                    f"Give it as a SymPy expression, or write {token.text}*(…) for a product."
+                )
             return self.call(name) if name in _FUNCTIONS else sympy.Symbol(token.text)
         with self.inside(token.kind):
             if token.kind == "√":

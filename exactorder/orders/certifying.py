@@ -66,7 +66,10 @@ def proof(claim: Claim, domain: Domain) -> dict[str, Any]:
     while True:
         cuts: fmpz_poly = prod(factors, start=fmpz_poly([1]))
         evidence = {"cuts": numerals(cuts.coeffs()), "intervals": _intervals(real_roots(cuts))}
-        found = [prover.evidence_on(cell) for cell in checker.cells(*evidence.values())]
+        try:
+            found = [prover.evidence_on(cell) for cell in checker.cells(*evidence.values())]
+        except checker.Rejected as complaint:
+            raise _uncovered(f"this proof, in which {complaint}") from None
         missing = [factor for x in found if isinstance(x, fmpz_poly) for factor, _ in x.factor()[1]]
         if not missing:
             return {"format": FORMAT, "claim": prover.statement, "evidence": {**evidence, "cells": found}}
@@ -105,7 +108,7 @@ class _Prover:
             except checker.Rejected:
                 continue
             return option
-        raise _uncovered("this proof, which needs more than covariance order or one elimination on each cell")
+        raise _uncovered("this proof, which needs long polynomials, or more than one elimination on a cell")
 
     def _options(self, cell: checker.Cell) -> Iterator[Any]:
         yield {}

@@ -11,6 +11,7 @@ from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import Element, Number
 from exactorder.algebra.proof import Eliminate, Rebase, Step
 from exactorder.algebra.regions.conditions import Condition, Junction, cleared
+from exactorder.checker import MAX_VARIABLES
 from exactorder.errors import Undecided
 
 FORMAT = 1
@@ -62,6 +63,10 @@ class Formulas:
             )
         self.kinks = [generator for generator in generators if isinstance(generator, Kink)]
         self._keys = [*names, *(kink.key for kink in self.kinks)]
+        if len(self._keys) > MAX_VARIABLES:
+            raise Undecided(
+                f"Certificates cover at most {MAX_VARIABLES} parameters and kinks. The verdict is exact all the same."
+            )
 
     def written(self, data: Any) -> Any:
         """Return data for JSON, with a formula for each number that has parameters."""

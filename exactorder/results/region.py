@@ -69,7 +69,7 @@ class Region(Displayed):
 
     @cached_property
     def _intervals(self) -> list[Interval]:
-        return intervals(partitions(self.family, self.domain.essential))
+        return intervals(self.family, self.domain.essential)
 
     def as_set(self) -> sympy.Set:
         """Return the region of one parameter as a SymPy set, with exact ends."""

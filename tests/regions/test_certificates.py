@@ -2,6 +2,8 @@
 
 import copy
 import json
+import random
+from fractions import Fraction
 
 import pytest
 import sympy
@@ -9,6 +11,7 @@ from sympy import Rational
 
 import exactorder as eo
 from exactorder import samplers
+from tests import oracle
 from tests.regions.builders import s, t
 
 HALF = Rational(1, 2)
@@ -66,7 +69,8 @@ def test_a_proof_does_not_stretch_to_more_values():
     assert_rejected(certificate, "not constant", where=EVERYWHERE, cuts=["1"], intervals=[], cells=[proof])
     assert_rejected(certificate, "not isolated", intervals=[["1", "2"]], cells=[proof] * 3)
     assert_rejected(certificate, "not isolated", intervals=[["1", "2"], ["1", "2"]])
-    assert_rejected(certificate, "no value", where={"any": []})
+    assert_rejected(certificate, "no value", where={"any": []}, cells=[{}] * 5)
+    assert_rejected(certificate, "evidence for values", cells=[proof] * 5)
 
 
 def test_a_proof_must_cover_the_value_at_which_a_transition_vanishes():
@@ -100,6 +104,86 @@ def test_malformed_parts_are_rejected(junk):
         assert_rejected(certificate, None, **{key: junk})
 
 
+def test_endless_work_is_refused():
+    proof, refuted = VERDICTS["peskun"]().certificate(), VERDICTS["refuted"]().certificate()
+    refuted["claim"]["parameters"], refuted["evidence"]["point"] = ["s"], ["3/2"]
+    squares, square, deep = [["1", "0", "1"]], [["0", "0", "1"]], []
+    for _ in range(60):  # each kink is the square of the one before
+        squares, square = [*squares, square], [square]
+    for _ in range(5000):
+        deep = [deep]
+
+    for certificate in (proof, refuted):
+        assert_rejected(certificate, "too large", kinks=squares)
+        assert_rejected(certificate, "too many", kinks=["1"] * 10**5)
+        assert_rejected(certificate, "a sign is not", where={"polynomial": "1", "signs": [0, 1, deep]})
+    assert_rejected(proof, "too large", cuts=["1"] * 10**4)
+    assert_rejected(proof, "too large", where={"polynomial": ["1"] * 10**4, "signs": [1]})
+    assert_rejected(
+        refuted, "too large", point=["9" * 10**4], where={"polynomial": ["1"] * 10**4, "signs": [1]}
+    )
+
+
+def value_at(data, values):
+    """Evaluate a part of a claim, without the checker."""
+    if isinstance(data, str):
+        return Fraction(data)
+    if isinstance(data, list):
+        return sum(value_at(c, values[1:]) * values[0] ** k for k, c in enumerate(data))
+    if "numerator" in data:
+        return value_at(data["numerator"], values) / value_at(data["denominator"], values)
+    if "signs" in data:
+        value = value_at(data["polynomial"], values)
+        return (value > 0) - (value < 0) in data["signs"]
+    ((key, parts),) = data.items()
+    return {"all": all, "any": any}[key](value_at(part, values) for part in parts)
+
+
+def is_true_at(claim, x):
+    values = [x]
+    for kink in claim["kinks"]:
+        values.append(abs(value_at(kink, values)))
+    if not value_at(claim["where"], values):
+        return True
+    keys = {"matrix", "first", "second"} & claim.keys()
+    read = {key: [[value_at(x, values) for x in row] for row in claim[key]] for key in keys}
+    if claim["kind"] == "semidefinite":
+        return oracle.is_psd(read["matrix"])
+    P, Q, pi = read["first"], read["second"], [value_at(x, values) for x in claim["pi"]]
+    if "cost" in claim:
+        return oracle.is_more_efficient(P, Q, pi, [value_at(x, values) for x in claim["cost"]])
+    return oracle.dominates(P, Q, pi, claim["order"])
+
+
+def places(data):
+    """Yield each container with each of its keys."""
+    for key in data if isinstance(data, dict) else range(len(data)) if isinstance(data, list) else ():
+        yield data, key
+        yield from places(data[key])
+
+
+@pytest.mark.parametrize("name", ["peskun", "eigenvalue", "irrational ends", "poles", "cost"])
+def test_a_tampered_proof_is_rejected_or_still_true(name):
+    rng, original, accepted = random.Random(name), json.dumps(VERDICTS[name]().certificate()), 0
+    for _ in range(150):
+        certificate = json.loads(original)
+        for _ in range(rng.randint(1, 2)):
+            # Changes to the condition are the likeliest to pass.
+            scope = rng.choice([certificate, certificate, [certificate["claim"]["where"]]])
+            (container, key), (donor, other) = rng.choices(list(places(scope)), k=2)
+            changes = ["0", "1", "-1", "1/3", 0, -1, EVERYWHERE, donor[other]]
+            container[key] = copy.deepcopy(rng.choice(changes))
+            if not isinstance(certificate["claim"], dict) or "where" not in certificate["claim"]:
+                break
+        try:
+            eo.check(certificate)
+        except eo.InvalidCertificate:
+            continue
+        accepted += 1
+        assert all(is_true_at(certificate["claim"], Fraction(k, 4)) for k in range(-9, 10))
+    assert accepted
+
+
 @pytest.mark.parametrize(
     "verdict",
     [
@@ -107,6 +191,7 @@ def test_malformed_parts_are_rejected(junk):
         lambda: eo.is_psd([[sympy.exp(t) - 1]]),
         lambda: eo.is_psd([[t, 1], [1, 0]], where="t^2 = 2"),
         lambda: eo.prove(t**2 >= 0),
+        lambda: eo.is_psd([[t**400]]),
     ],
 )
 def test_other_verdicts_have_no_certificate(verdict):

@@ -81,10 +81,7 @@ def primitive_element(atoms: tuple[Atom, ...]) -> tuple[Algebraic, dict[Atom, fm
         return last, {last: fmpq_poly([0, 1])}
     alpha, images = primitive_element(tuple(earlier))
     degree = alpha.minimal.degree() * last.minimal.degree()
-    if degree > MAX_FIELD_DEGREE:
-        raise Undecided(
-            f"The algebraic numbers may generate a field of degree {degree:,}, which is too large."
-        )
+    _require_degree(degree)
     alpha_sums, beta_sums = _power_sums(alpha.minimal, degree + 1), _power_sums(last.minimal, degree + 2)
     scale = alpha.minimal.leading_coefficient().p.lcm(last.minimal.leading_coefficient().p)
     for weight in count(1):
@@ -104,6 +101,14 @@ def primitive_element(atoms: tuple[Atom, ...]) -> tuple[Algebraic, dict[Atom, fm
     return Algebraic(root, (*parts, (last, weight))), images | {last: beta}
 
 
+def _require_degree(degree: int) -> None:
+    if degree > MAX_FIELD_DEGREE:
+        raise Undecided(
+            f"The algebraic numbers may generate a field of degree {degree:,}, and the limit is "
+            f"{MAX_FIELD_DEGREE:,}. Use fewer roots, or exponents with fewer digits."
+        )
+
+
 def quotient_modulo(top: fmpq_poly, bottom: fmpq_poly, modulus: fmpq_poly) -> fmpq_poly:
     """Return ``top/bottom``. Unlike the extended gcd, a linear solve is quick for a short answer."""
     return _coordinates(top % modulus, bottom % modulus, fmpq_poly([0, 1]), modulus)
@@ -116,6 +121,7 @@ def characteristic(poly: fmpq_poly, modulus: fmpq_poly) -> fmpq_poly:
 
 
 def _progression(first: fmpq_poly, ratio: fmpq_poly, modulus: fmpq_poly) -> list[fmpq_poly]:
+    _require_degree(modulus.degree())
     terms = [first]
     while len(terms) < modulus.degree():
         checkpoint()

@@ -3,11 +3,12 @@
 from functools import lru_cache
 from itertools import count
 
-from flint import fmpq, fmpq_mpoly, fmpq_poly, fmpz, nmod_poly
+from flint import fmpq_mpoly, fmpq_poly, fmpz, nmod_poly
 
 from exactorder.algebra.fields.algebraic import quotient_modulo
 from exactorder.algebra.fields.field import Field
 from exactorder.algebra.fields.generators import Surd
+from exactorder.algebra.fields.univariate import as_univariate, from_univariate
 from exactorder.deadline import checkpoint
 from exactorder.errors import Undecided
 
@@ -40,27 +41,24 @@ def _rationalised(field: Field, *polys: fmpq_mpoly) -> tuple[fmpq_mpoly, ...]:
     split = len(field.generators) - len(field.algebraic)
     for k, generator in enumerate(field.algebraic, split):
         checkpoint()
-        head = polys[0].monomial(0)[:split]
-        lead = {(0,) * split + m[split:]: c for m, c in polys[0].terms() if m[:split] == head}
-        if not any(monomial[k] for monomial in lead):
+        lead = _leading_constant(polys[0], split)
+        if lead.degrees()[k] <= 0:
             continue
         if len(lead) > MAX_CONJUGATE_TERMS:
             raise Undecided("A denominator holds too many independent square roots to be rationalised.")
         if isinstance(generator, Surd):
-            factor = field.context.from_dict({m: -c if m[k] else c for m, c in lead.items()})
+            factor = 2 * lead.subs({k: 0}) - lead
         else:
-            poly = as_univariate(field.context.from_dict(lead), k)
-            factor = field.univariate(quotient_modulo(fmpq_poly([1]), poly, generator.minimal), k)
+            inverse = quotient_modulo(fmpq_poly([1]), as_univariate(lead, k), generator.minimal)
+            factor = from_univariate(inverse, k, field.context)
         polys = tuple(field.reduce(poly * factor) for poly in polys)
     return tuple(poly / polys[0].leading_coefficient() for poly in polys)
 
 
-def as_univariate(poly: fmpq_mpoly, variable: int) -> fmpq_poly:
-    """Return a polynomial that holds no other variable."""
-    coefficients = [fmpq(0)] * (poly.degrees()[variable] + 1)
-    for monomial, c in poly.terms():
-        coefficients[monomial[variable]] = c
-    return fmpq_poly(coefficients)
+def _leading_constant(poly: fmpq_mpoly, variables: int) -> fmpq_mpoly:
+    """Return the leading coefficient, as a polynomial in the first few variables."""
+    head = poly.monomial(0)[:variables]
+    return poly // poly.context().term(exp_vec=(*head, *[0] * (poly.context().nvars() - variables)))
 
 
 def _may_cancel(field: Field, top: fmpq_mpoly, bottom: fmpq_mpoly, variable: int) -> bool:

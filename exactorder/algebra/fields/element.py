@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import reduce
-from math import prod
+from functools import cache, reduce
+from itertools import islice
 from typing import Any, TypeAlias
 
 from flint import arb, ctx, fmpq, fmpq_mpoly, fmpz
 
 from exactorder.algebra.fields.cancellation import over_algebraic_numbers
 from exactorder.algebra.fields.field import Field, field_of, join
-from exactorder.algebra.fields.generators import Exponential, Generator, Opaque, Point
+from exactorder.algebra.fields.generators import Exponential, Generator, Opaque, Parameter, Point
 from exactorder.algebra.roots.real import precisions
 from exactorder.deadline import checkpoint
 from exactorder.errors import InvalidInput, Undecided
@@ -219,11 +219,17 @@ class Element:
         return self._hash
 
     def _fingerprint(self) -> Hashable:
-        """Return something that does not depend on how the number is written: in general, one value."""
-        point = next(_sample_points(self.names))
-        if all(generator.key in point for generator in self.generators):
-            values = [point.get(generator.key, fmpq(0)) for generator in self.field.generators]  # type: ignore[call-overload]
-            return self.numerator(*values) / (self.denominator(*values) or 1)
+        """Return something that does not depend on how the number is written.
+
+        A quotient of polynomials in parameters has one form, of which a few terms do.
+        Otherwise take values, below 1 and above it, since every ``min(1, t^k)`` is 1 on one side.
+        """
+        if all(type(generator) is Parameter for generator in self.generators):
+            return tuple(_outline(poly, self.field) for poly in (self.numerator, self.denominator))
+        points = islice(_sample_points(self.names), 0, 3 if self.names else 1, 2)
+        return tuple(map(self._nearest_float, points))
+
+    def _nearest_float(self, point: Point) -> float | None:
         for bits in (128 << k for k in range(4 if self._is_opaque() else 12)):
             value = self._sample(point, bits)
             if value.rel_accuracy_bits() > 100 or abs(value) < arb(2) ** -1100:
@@ -306,12 +312,22 @@ def _monic(field: Field, top: fmpq_mpoly, bottom: fmpq_mpoly) -> Number:
 
 
 def _enclosure(poly: fmpq_mpoly, balls: list[arb]) -> arb:
-    # Arb's power of a ball around 0 is not finite, so the first power is left as it is.
-    terms = (
-        prod((x if e == 1 else x**e for x, e in zip(balls, monomial, strict=True) if e), start=arb(c))
-        for monomial, c in poly.terms()
-    )
-    return sum(terms, arb(0))
+    @cache
+    def product(exponents: tuple, start: int) -> arb:
+        """Multiply by halves, which many monomials share."""
+        if half := len(exponents) // 2:
+            return product(exponents[:half], start) * product(exponents[half:], start + half)
+        # Arb's power of a ball around 0 is not finite, so the first power is left as it is.
+        x, (e,) = balls[start], exponents
+        return x if e == 1 else x**e if e else arb(1)
+
+    return sum((product(monomial, 0) * c for monomial, c in poly.terms()), arb(0))
+
+
+def _outline(poly: fmpq_mpoly, field: Field) -> Hashable:
+    degrees = tuple((g.key, d) for g, d in zip(field.generators, poly.degrees(), strict=True) if d)
+    coefficients = map(poly.coefficient, range(0, len(poly), 1 + len(poly) // 8))
+    return degrees, len(poly), tuple((c.p, c.q) for c in coefficients)
 
 
 def _sample_points(names: Iterable[str]) -> Iterator[dict[str, fmpq]]:

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 from functools import cached_property, lru_cache
 from math import prod
 
-from flint import fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
+from flint import fmpq_mpoly, fmpq_mpoly_ctx
 
 from exactorder.algebra.fields.algebraic import (
     atoms_of,
@@ -13,6 +13,7 @@ from exactorder.algebra.fields.algebraic import (
     surd_factors,
 )
 from exactorder.algebra.fields.generators import Algebraic, Exponential, Generator, Kink, Opaque, Surd
+from exactorder.algebra.fields.univariate import from_univariate
 from exactorder.errors import Undecided
 from exactorder.limits import MAX_DEGREE
 
@@ -34,7 +35,9 @@ class Field:
         relations = []
         for k, (generator, x) in enumerate(zip(self.generators, self.context.gens(), strict=True)):
             if isinstance(generator, Surd | Algebraic):
-                relations.append((k, generator.minimal.degree(), self.univariate(generator.minimal, k)))
+                relations.append(
+                    (k, generator.minimal.degree(), from_univariate(generator.minimal, k, self.context))
+                )
             elif isinstance(generator, Kink) or (isinstance(generator, Opaque) and generator.is_square_root):
                 argument = generator.arguments[0]
                 inside = self.embed(argument.numerator, argument.field)
@@ -75,15 +78,13 @@ class Field:
             return self.context.gen(self.index[generator.key])
         atoms = tuple(atom for own in self.algebraic for atom in atoms_of(own))
         if generator in atoms:
-            return self.univariate(primitive_element(atoms)[1][generator], len(self.generators) - 1)
+            return from_univariate(
+                primitive_element(atoms)[1][generator], len(self.generators) - 1, self.context
+            )
         if isinstance(generator, Algebraic):
             return sum(weight * self._algebraic_image(part) for part, weight in generator.parts)
         rational, factors = surd_factors(generator.radicand, (a for a in atoms if isinstance(a, Surd)))
         return rational * prod(map(self._algebraic_image, factors))
-
-    def univariate(self, poly: fmpq_poly, variable: int) -> fmpq_mpoly:
-        before, after = (0,) * variable, (0,) * (len(self.generators) - variable - 1)
-        return self.context.from_dict({(*before, k, *after): c for k, c in enumerate(poly.coeffs()) if c})
 
     def __reduce__(self) -> tuple:
         return _interned, (self.generators,)

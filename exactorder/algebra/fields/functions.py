@@ -105,7 +105,8 @@ def _symbolic_root(x: Element, index: int) -> Number:
             outside *= exponential(generator.argument * generator.step * fmpq(times, index))
         elif fixed and factor.names:
             inside *= fixed ** (times % 2)
-            outside *= opaque(sympy.Pow, factor * fixed, fmpq(1, index)) ** times
+            whole, part = divmod(times, index)
+            outside *= (factor * fixed) ** whole * opaque(sympy.Pow, factor * fixed, fmpq(1, index)) ** part
         elif index == 2:
             outside *= absolute(factor ** (times // 2))
             inside *= factor ** (times % 2)

@@ -16,7 +16,7 @@ from exactorder.algebra.roots.real import RealRoot
 if TYPE_CHECKING:
     from exactorder.algebra.fields.element import Element, Number
 
-Point = Mapping[str, fmpq]
+Point = Mapping[str, fmpq | arb]
 
 
 class Generator:
@@ -260,18 +260,9 @@ class Opaque(Generator):
     @cached_property
     def known_sign(self) -> int:  # type: ignore[override]
         if self.function is sympy.Pow:
-            base, exponent = self.operands
-            return int(isinstance(base, fmpq) or isinstance(exponent, fmpq))
+            return int(isinstance(self.operands[0], fmpq) or not self.expression.exp.is_integer)
         return int(self.function is sympy.exp or isinstance(self.expression, sympy.NumberSymbol))
 
     def enclosure(self, point: Point) -> arb:
-        return ball(_unevaluated_at(self.expression, point), ctx.prec)
-
-
-def _unevaluated_at(expression: sympy.Expr, point: Point) -> sympy.Expr:
-    """Put in the values and leave the arithmetic undone, since SymPy would work out powers exactly."""
-    if expression.is_Symbol:
-        return sympy.Rational(int(point[expression.name].p), int(point[expression.name].q))
-    if not expression.free_symbols:
-        return expression
-    return expression.func(*(_unevaluated_at(part, point) for part in expression.args), evaluate=False)
+        values = {symbol: arb(point[symbol.name]) for symbol in self.expression.free_symbols}
+        return ball(self.expression, ctx.prec, values)

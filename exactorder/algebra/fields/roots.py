@@ -3,9 +3,9 @@
 from flint import arb, fmpq, fmpz
 
 from exactorder.algebra.fields.algebraic import characteristic
-from exactorder.algebra.fields.cancellation import as_univariate
 from exactorder.algebra.fields.element import Element, Number, fraction
 from exactorder.algebra.fields.generators import Algebraic, Parameter, Surd
+from exactorder.algebra.fields.univariate import as_univariate
 from exactorder.algebra.roots.real import RealRoot, locate
 from exactorder.deadline import checkpoint
 
@@ -54,7 +54,10 @@ def to_root(x: Number, index: int = 1) -> RealRoot:
     if not isinstance(x, Element) and index == 1:
         return RealRoot.of(x)
     if isinstance(x, Element) and isinstance(theta := x.generators[0], Algebraic):
-        poly = characteristic(as_univariate(x.numerator, len(x.field.generators) - 1), theta.minimal)
+        poly = as_univariate(x.numerator, len(x.field.generators) - 1)
+        if poly.degree() == index == 1:
+            return theta.root.affine(poly[1], poly[0])
+        poly = characteristic(poly, theta.minimal)
     else:
         poly = as_univariate(norm(Element.of(Parameter("z", frozenset())) - x).shrunk().numerator, 0)
 

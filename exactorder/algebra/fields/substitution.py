@@ -46,7 +46,12 @@ def generators_of(numbers: Iterable[Number]) -> tuple[Generator, ...]:
 
 def kinks(numbers: Iterable[Number]) -> tuple[Kink, ...]:
     """Return the absolute values that the numbers depend on, innermost first."""
-    return tuple(generator for generator in generators_of(numbers) if isinstance(generator, Kink))
+    return tuple(g for g in generators_of(filter(has_kink_field, numbers)) if isinstance(g, Kink))
+
+
+def has_kink_field(x: Number) -> bool:
+    """Return whether ``x`` may hold a kink. This is much quicker than finding the kinks."""
+    return type(x) is Element and Kink in map(type, x.field.generators)
 
 
 def derivative(x: Number, name: str) -> Number:

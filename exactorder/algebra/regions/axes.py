@@ -15,7 +15,8 @@ from exactorder.algebra.fields.substitution import generators_of, replace
 from exactorder.algebra.numbers import Element, Number, is_constant, logarithm, substitute
 from exactorder.algebra.questions import Map
 from exactorder.algebra.regions.box import Interval
-from exactorder.algebra.regions.facts import Facts, parameter_of
+from exactorder.algebra.regions.facts import Facts
+from exactorder.algebra.regions.linear import parameter_of
 from exactorder.algebra.roots.real import rational_between
 from exactorder.deadline import checkpoint
 from exactorder.errors import Undecided
@@ -82,7 +83,7 @@ class Axes:
         """Choose each value in turn, within the bounds that the earlier ones leave."""
         values = []
         for name, axis, position in zip(self.names, self.generators, positions, strict=True):
-            value = _near(facts.side(axis), position)
+            value = simple_value(facts.side(axis), position)
             if value is None:
                 return None
             values.append(fmpq(value.round()) if name in integers else value)
@@ -103,7 +104,7 @@ def _positions(size: int) -> Iterator[Sequence[fmpq]]:
         yield [rng.choice((gap, 1 - gap)) for gap in gaps]
 
 
-def _near(side: Interval, position: fmpq) -> fmpq | None:
+def simple_value(side: Interval, position: fmpq) -> fmpq | None:
     """Return a simple rational at about this relative position in the interval, if it has one."""
     if side.is_point:
         return side.low

@@ -1,16 +1,21 @@
 """Signs of polynomials on a box, from the signs of their coefficients."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import product
 from math import prod
 from typing import Any, NamedTuple
 
-from flint import fmpq, fmpq_mpoly, fmpq_poly
+from flint import arb, ctx, fmpq, fmpq_mpoly
 
-from exactorder.algebra.numbers import Number, enclose, is_algebraic, sign, to_root
-from exactorder.algebra.regions.conditions import ANY_SIGN, NONNEGATIVE, NULL, POSITIVE, Signs
+from exactorder.algebra.fields.generators import Generator, Kink
+from exactorder.algebra.fields.univariate import as_univariate, only_variable
+from exactorder.algebra.numbers import Number, enclose, exponential, is_algebraic, sign, to_root
+from exactorder.algebra.regions.conditions import ANY_SIGN, NONNEGATIVE, NULL, POSITIVE, Signs, times
 from exactorder.algebra.roots.real import rational_between, real_roots
+from exactorder.errors import InvalidInput, Undecided
 
+LARGEST_VALUE = 1e30
 MOST_COEFFICIENTS = 20_000
 MOST_CORNERS = 4096
 
@@ -90,6 +95,25 @@ def affine_range(poly: fmpq_mpoly, box: Sequence[Interval]) -> Interval:
     return Interval(low, high, low_closed, high_closed)
 
 
+def exponential_range(argument: Interval, step: fmpq) -> Interval:
+    """Return an interval with rational ends that holds ``exp(step·x)`` for each x of an interval."""
+    low, high = (None if end is None else exponential(end * step) for end in argument[:2])
+    return Interval(fmpq(0) if low is None else low, high, *argument[2:]).outer()
+
+
+def function_range(generator: Generator, box: Mapping[str, Interval]) -> Interval:
+    """Return an interval that holds a function's values on a box, by ball arithmetic, or else the whole line."""
+    sides = {name: box.get(name, Interval()) for name in generator.names}
+    if isinstance(generator, Kink) or not all(side.is_bounded for side in sides.values()):
+        return Interval()
+    with suppress(InvalidInput, Undecided), ctx.workprec(40):  # it is not real there, or has no balls
+        balls = {name: enclose(side.low, 40).union(enclose(side.high, 40)) for name, side in sides.items()}
+        if abs(value := generator.enclosure(balls)) < LARGEST_VALUE:
+            value += arb(0, 1 / LARGEST_VALUE)  # so that a tiny end is no long fraction
+            return Interval(value.lower().fmpq(), value.upper().fmpq(), True, True)
+    return Interval()
+
+
 def signs_on(poly: fmpq_mpoly, box: Sequence[Interval]) -> Signs:
     """Return a set that holds every sign that the polynomial takes on the box."""
     if poly.total_degree() <= 1:
@@ -121,11 +145,16 @@ def _coefficient_signs(poly: fmpq_mpoly, box: Sequence[Interval]) -> Signs:
     return signs if _has_every_corner(list(terms), box, degrees) else signs | NULL
 
 
-def sign_without_roots(poly: fmpq_poly, side: Interval) -> Signs:
-    """Return the one sign of a polynomial that has no root in the closed interval, or else every sign."""
-    if side.is_point or real_roots(poly.numer(), side.low, side.high):
+def signs_by_roots(poly: fmpq_mpoly, box: Sequence[Interval]) -> Signs:
+    """Return the signs of a monomial times a polynomial in one variable with no root in the closed box, or all."""
+    monomial = poly.term_content()
+    rest = poly / monomial
+    if (k := only_variable(rest)) is None or box[k].is_point:
+        return signs_on(poly, box)
+    single, (low, high, _, _) = as_univariate(rest, k), box[k]
+    if real_roots(single.numer(), low, high):
         return ANY_SIGN
-    return frozenset({sign(poly(rational_between(side.low, side.high)))})
+    return times(signs_on(monomial, box), frozenset({sign(single(rational_between(low, high)))}))
 
 
 def bernstein(poly: fmpq_mpoly, box: Sequence[Interval], degrees: Sequence[int]) -> dict | None:

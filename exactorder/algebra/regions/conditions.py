@@ -23,6 +23,13 @@ NONNEGATIVE, NONPOSITIVE, NONZERO = POSITIVE | NULL, NEGATIVE | NULL, POSITIVE |
 ANY_SIGN = NONZERO | NULL
 _SIGNS = {">": POSITIVE, "<": NEGATIVE, "==": NULL, ">=": NONNEGATIVE, "<=": NONPOSITIVE, "!=": NONZERO}
 _OPERATORS = {signs: operator for operator, signs in _SIGNS.items()}
+_DOMAINS: dict[Any, Callable[[Number], tuple[Number, Signs]]] = {
+    sympy.log: lambda x: (x, POSITIVE),
+    sympy.asin: lambda x: (1 - x * x, NONNEGATIVE),
+    sympy.acos: lambda x: (1 - x * x, NONNEGATIVE),
+    sympy.atanh: lambda x: (1 - x * x, POSITIVE),
+    sympy.acosh: lambda x: (x - 1, NONNEGATIVE),
+}
 
 
 def times(first: Signs, second: Signs) -> Signs:
@@ -133,7 +140,7 @@ def denominators(numbers: Iterable[Number]) -> list[Number]:
 
 
 def has_values(numbers: Iterable[Number]) -> Condition:
-    """Return the condition that no number has a pole, and that roots and logarithms are real."""
+    """Return the condition that no number has a pole, and that powers, logarithms and inverse functions are real."""
     elements = [x for x in numbers if type(x) is Element]
     fields = {x.field for x in elements}
     fields = {f for f in fields if any(isinstance(g, Opaque | Exponential) and g.names for g in f.generators)}
@@ -145,11 +152,12 @@ def has_values(numbers: Iterable[Number]) -> Condition:
 
 
 def _is_real(generator: Opaque) -> Condition:
-    if generator.function is sympy.log:
-        return has_sign(generator.operands[0], POSITIVE)
-    if generator.function is sympy.Pow and isinstance(generator.operands[1], fmpq):
-        return has_sign(generator.operands[0], NONNEGATIVE)
-    return TRUE
+    function, (x, *others) = generator.function, generator.operands
+    if function is sympy.Pow and not generator.expression.exp.is_integer:
+        is_zero = all_of([has_sign(x, NULL), has_sign(others[0], POSITIVE)])
+        is_root = isinstance(others[0], fmpq) and others[0] > 0
+        return has_sign(x, NONNEGATIVE) if is_root else any_of([has_sign(x, POSITIVE), is_zero])
+    return has_sign(*_DOMAINS[function](x)) if function in _DOMAINS else TRUE
 
 
 def read(source: Any) -> tuple[Condition, list[Number]]:

@@ -15,7 +15,8 @@ from typing import TypeAlias
 
 from flint import arb, arb_poly, ctx, fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
-from exactorder.algebra.fields.cancellation import as_univariate
+from exactorder.algebra.fields.factors import irreducible_factors
+from exactorder.algebra.fields.univariate import as_univariate
 from exactorder.algebra.regions.box import Interval
 from exactorder.algebra.regions.fibres import Fibre, FibreRoot
 from exactorder.algebra.regions.subresultants import (
@@ -95,7 +96,7 @@ class Decomposition:
     def add(self, poly: fmpq_mpoly) -> list[str]:
         """Add a polynomial to the family, and return the names of its factors that hold a variable."""
         names = []
-        for factor, _ in poly.factor()[1]:
+        for factor, _ in irreducible_factors(poly)[1]:
             used = [k for k, degree in enumerate(factor.degrees()[: len(self.box)]) if degree > 0]
             if used:
                 names.append(str(factor))
@@ -177,7 +178,9 @@ class Decomposition:
     def _isolate(self, factor: fmpq_mpoly, base: Cell) -> list[Root]:
         k = len(base.sample)
         if sum(factor.degrees()) == factor.degrees()[k]:
-            return [*real_roots(as_univariate(factor, k).numer(), *self.box[k][:2])]
+            poly = as_univariate(factor, k).numer()
+            # The factors of tⁿ − 1 have roots that crowd towards ±1, and are slow to rule out.
+            return [] if poly.is_cyclotomic() > 2 else [*real_roots(poly, *self.box[k][:2])]
         return [*Fibre(coefficients(factor, k), [1], lambda c: self._value(c, base)).roots()]
 
     def _irrational_cuts(self, base: Cell) -> tuple[set[str], list[_Cut]]:

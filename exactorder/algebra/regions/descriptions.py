@@ -1,6 +1,6 @@
 """The set on which a family holds, as intervals or as a short condition."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cmp_to_key
 from itertools import groupby, product
@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from exactorder.algebra.numbers import Element
 from exactorder.algebra.regions.box import Interval, compare, half_line
+from exactorder.algebra.regions.changes import change_of_variable
 from exactorder.algebra.regions.conditions import (
     ANY_SIGN,
     FALSE,
@@ -38,9 +39,13 @@ Pattern: TypeAlias = tuple[int, ...]  # the sign of each factor on a cell
 Groups: TypeAlias = dict[Pattern, list[Cell]]
 
 
-def intervals(partitions: Sequence[Partition]) -> list[Interval]:
+def intervals(family: Family, facts: Facts) -> list[Interval]:
     """Return the maximal intervals on which a family in one parameter holds, ascending."""
-    return merged(piece for partition in partitions for piece in _runs(partition))
+    if change := change_of_variable(family.numbers(), facts):
+        return merged(
+            map(change.old_interval, intervals(family.map(change.substitution), change.facts(facts)))
+        )
+    return merged(piece for partition in partitions(family, facts) for piece in _runs(partition))
 
 
 def merged(pieces: Iterable[Interval]) -> list[Interval]:

@@ -12,6 +12,7 @@ from typing import Any
 import sympy
 
 from exactorder.algebra.fields.generators import Parameter
+from exactorder.algebra.fields.substitution import has_kink_field
 from exactorder.algebra.numbers import (
     Element,
     Number,
@@ -37,7 +38,7 @@ from exactorder.algebra.regions.conditions import (
     has_values,
     mapped,
 )
-from exactorder.algebra.regions.facts import Facts, has_kink_field
+from exactorder.algebra.regions.facts import Facts
 from exactorder.algebra.regions.families import Family, Meets
 from exactorder.algebra.regions.search import counterexample, is_always_met, rationalised
 from exactorder.errors import InvalidInput

@@ -10,18 +10,19 @@ from typing import NamedTuple
 import sympy
 from flint import fmpq
 
-from exactorder.algebra.fields.cancellation import as_univariate
-from exactorder.algebra.fields.element import fraction
+from exactorder.algebra.fields.factors import irreducible_factors
 from exactorder.algebra.fields.field import Field
 from exactorder.algebra.fields.generators import Exponential, Generator, Kink, Parameter
-from exactorder.algebra.fields.substitution import kinks, replace
-from exactorder.algebra.numbers import Element, Number, exact, exponential, logarithm, sign
+from exactorder.algebra.fields.substitution import has_kink_field, kinks, replace
+from exactorder.algebra.numbers import Element, Number, exact, sign
 from exactorder.algebra.questions import Map
 from exactorder.algebra.regions.box import (
     Interval,
     affine_range,
+    exponential_range,
+    function_range,
     half_line,
-    sign_without_roots,
+    signs_by_roots,
     signs_on,
     touching_lines,
 )
@@ -44,11 +45,12 @@ from exactorder.algebra.regions.conditions import (
     numbers_in,
     times,
 )
-from exactorder.algebra.regions.subresultants import coefficients
+from exactorder.algebra.regions.linear import bound_of, is_linear, slopes
 from exactorder.deadline import checkpoint
 
 FEWEST_LINES_TO_PRUNE = 4
 MOST_DEGREE_ISOLATED = 40
+DEGREES_NOT_FACTORED = range(100, 1000)
 
 
 class Factored(NamedTuple):
@@ -131,7 +133,7 @@ class Facts:
 
     def about(self, names: Collection[str]) -> Facts:
         """Return those of the facts that concern only these parameters, and have no kinks."""
-        parts = (part for part in conjuncts(self.condition()) if not has_kinks(numbers_in(part)))
+        parts = (part for part in conjuncts(self.condition()) if not kinks(numbers_in(part)))
         kept = (part for part in parts if all(x.names <= set(names) for x in numbers_in(part)))
         return Facts(name for name in self.box if name in names).given(all_of(kept))
 
@@ -139,14 +141,15 @@ class Facts:
         if not isinstance(x, Element):
             return Factored(sign(x), [])
         if x not in self._factored:
-            (top, above), (bottom, below) = x.numerator.factor(), x.denominator.factor()
+            (top, above), (bottom, below) = map(irreducible_factors, (x.numerator, x.denominator))
             unit, powers = sign(top * bottom), []
             for poly, power in (*above, *below):
                 factor = Element(x.field, poly, x.field.one)
                 if factor.names:
-                    powers.append((factor, int(power)))
+                    powers.append((factor, power))
+                    self._factored[factor] = Factored(1, [(factor, 1)])
                 else:
-                    unit *= sign(factor) ** int(power)
+                    unit *= sign(factor) ** power
             self._factored[x] = Factored(unit, powers)
         return self._factored[x]
 
@@ -157,33 +160,42 @@ class Facts:
         if not generator.names:
             return Interval(Element.of(generator), Element.of(generator)).outer()
         if not isinstance(generator, Exponential):
-            return half_line(fmpq(0), NONNEGATIVE if generator.known_sign else ANY_SIGN)
+            signs = NONNEGATIVE if generator.known_sign else ANY_SIGN
+            return half_line(fmpq(0), signs).meet(function_range(generator, self.box))
         if generator.parameter is None:
             argument = half_line(fmpq(0), self.signs_of(generator.argument))
-        else:
-            argument = self.box.get(generator.parameter.name, Interval())
-        low, high = (None if end is None else exponential(end * generator.step) for end in argument[:2])
-        return Interval(fmpq(0) if low is None else low, high, *argument[2:]).outer()
+            return exponential_range(argument, generator.step).meet(function_range(generator, self.box))
+        return exponential_range(self.box.get(generator.parameter.name, Interval()), generator.step)
 
     def box_of(self, field: Field) -> list[Interval]:
         if field not in self._boxes:
             self._boxes[field] = [self.side(generator) for generator in field.generators]
         return self._boxes[field]
 
-    def _on_box(self, x: Number) -> Signs:
+    def _on_box(self, x: Number, method: Callable = signs_on) -> Signs:
         if not isinstance(x, Element):
             return frozenset({sign(x)})
         box = self.box_of(x.field)
-        top = signs_on(x.numerator, box)
-        return top if x.denominator.is_one() else times(top, signs_on(x.denominator, box) - NULL)
+        top = method(x.numerator, box)
+        return top if x.denominator.is_one() else times(top, method(x.denominator, box) - NULL)
+
+    def _unfactored(self, x: Number) -> Signs:
+        """Return the signs that the box shows. At some degrees, real roots cost far less than factors."""
+        signs = self._on_box(x)
+        if (
+            len(signs) > 1
+            and isinstance(x, Element)
+            and int(x.numerator.total_degree()) in DEGREES_NOT_FACTORED
+        ):
+            return signs & self._on_box(x, signs_by_roots)
+        return signs
 
     def settled(self, factor: Element) -> Signs:
         """Return the signs of a factor that follow from the box, or from facts about other factors."""
         if factor not in self._settled:
-            signs, (generator, *others) = self._on_box(factor), factor.generators
-            if len(signs) > 1 and not others and 1 < factor.numerator.total_degree() <= MOST_DEGREE_ISOLATED:
-                poly = as_univariate(factor.numerator, factor.field.index[generator.key])
-                signs &= sign_without_roots(poly, self.side(generator))
+            signs, degree = self._on_box(factor), factor.numerator.total_degree()
+            if len(signs) > 1 and len(factor.generators) == 1 and 1 < degree <= MOST_DEGREE_ISOLATED:
+                signs &= self._on_box(factor, signs_by_roots)
             self._settled[factor] = signs
         return self._settled[factor] & self._implied.get(factor, ANY_SIGN)
 
@@ -192,8 +204,8 @@ class Facts:
 
     def signs_of(self, x: Number) -> Signs:
         """Return a set that holds every sign that ``x`` has here, away from its poles."""
-        quick = self._on_box(x)
-        if len(quick) <= 1 or has_kinks([x]):
+        quick = self._unfactored(x)
+        if len(quick) <= 1 or kinks([x]):
             return quick
         unit, powers = self.factored(x)
         product: Signs = reduce(times, (self._known(*power) for power in powers), frozenset({unit}))
@@ -210,14 +222,14 @@ class Facts:
             return False
         x = open_factors[0][0] * unit
         for side in self._half_spaces().values():
-            own, other = _slopes(x), _slopes(side)
+            own, other = slopes(x), slopes(side)
             ratios = [own[key] / c for key, c in other.items() if c < 0 and own.get(key, 0) < 0]
             x -= side * min(ratios, default=0)
         return self._on_box(x) <= NONNEGATIVE
 
     def vanishing_factors(self, numbers: Iterable[Number]) -> list[Element]:
         """Return the distinct factors of the numbers, without those that are plainly never zero."""
-        doubtful = (x for x in numbers if type(x) is Element and 0 in self._on_box(x))
+        doubtful = (x for x in numbers if type(x) is Element and 0 in self._unfactored(x))
         factors = dict.fromkeys(factor for x in doubtful for factor, _ in self.factored(x).powers)
         return [factor for factor in factors if 0 in self._known(factor)]
 
@@ -248,7 +260,7 @@ class Facts:
         condition = self.simplify(condition)
         self.is_empty |= condition is FALSE
         for part in conjuncts(condition):
-            if isinstance(part, Sign) and not has_kinks([part.number]):
+            if isinstance(part, Sign) and not kinks([part.number]):
                 self._absorb_atom(part)
             else:
                 self.rest.append(part)
@@ -278,7 +290,7 @@ class Facts:
             return
         allowed &= known
         self.is_empty |= not allowed
-        bound = _bound(factor, allowed) if allowed and allowed != NONZERO else None
+        bound = bound_of(factor, allowed) if allowed and allowed != NONZERO else None
         if bound is None:
             self.signs[factor] = allowed
         else:
@@ -309,8 +321,9 @@ class Facts:
 
     def _prune(self, sides: dict[Element, Element]) -> None:
         """Set aside the half-planes whose edges miss the polygon that they all make."""
-        slopes = map(_slopes, sides.values())
-        lines = [tuple(line.get(key, fmpq(0)) for key in (*self.box, None)) for line in slopes]
+        lines = [
+            tuple(line.get(key, fmpq(0)) for key in (*self.box, None)) for line in map(slopes, sides.values())
+        ]
         touching = touching_lines(lines, [side.outer() for side in self.box.values()])
         self.is_empty |= touching is None
         for factor, touches in zip(sides, touching or (), strict=False):
@@ -326,55 +339,3 @@ class Facts:
                 if others.high is not None:
                     signs = {sign(slope), 0} if may_vanish and others.high_closed else {sign(slope)}
                     self._narrow(generator.name, half_line(-others.high / slope, frozenset(signs)))
-
-
-def has_kink_field(x: Number) -> bool:
-    """Return whether ``x`` may hold a kink. This is much quicker than finding the kinks."""
-    return type(x) is Element and Kink in map(type, x.field.generators)
-
-
-def has_kinks(numbers: Iterable[Number]) -> bool:
-    return bool(kinks(filter(has_kink_field, numbers)))
-
-
-def linear_parts(x: Element, generator: Generator) -> tuple[Number, Number] | None:
-    """Return a and b if the polynomial ``x`` is ``a·generator + b``, and they are free of its parameter."""
-    k = x.field.index[generator.key]
-    if x.numerator.degrees()[k] != 1 or sum(bool(g.names & generator.names) for g in x.generators) > 1:
-        return None
-    b, a = (fraction(x.field, c, x.field.one) for c in coefficients(x.numerator, k))
-    return a, b
-
-
-def parameter_of(generator: Generator) -> Parameter | None:
-    """Return the parameter that the generator is, or that it is an exponential of."""
-    if isinstance(generator, Exponential):
-        return generator.parameter
-    return generator if isinstance(generator, Parameter) else None
-
-
-def is_linear(x: Element) -> bool:
-    is_flat = x.numerator.total_degree() == 1 and x.denominator.is_one()
-    return is_flat and all(isinstance(g, Parameter) for g in x.generators)
-
-
-def _slopes(x: Number) -> dict[Hashable, fmpq]:
-    """Return the coefficient of each parameter of a linear number, and under None its constant term."""
-    if not isinstance(x, Element) or not is_linear(x):
-        return {}
-    return {x.field.generators[m.index(1)].key if 1 in m else None: c for m, c in x.numerator.terms()}
-
-
-def _bound(factor: Element, allowed: Signs) -> tuple[str, Interval] | None:
-    """Return the bound on one parameter that the signs of this factor amount to, if they do."""
-    varying = [generator for generator in factor.generators if generator.names]
-    parameter = parameter_of(varying[0]) if len(varying) == 1 else None
-    parts = parameter and linear_parts(factor, varying[0])
-    if parameter is None or not parts:
-        return None
-    end = -parts[1] / parts[0]
-    if isinstance(varying[0], Exponential):
-        if sign(end) <= 0:
-            return None
-        end = logarithm(end) / varying[0].step
-    return parameter.name, half_line(end, times(allowed, frozenset({sign(parts[0])})))

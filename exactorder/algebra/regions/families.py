@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, Protocol, Self
 
-from exactorder.algebra.fields.cancellation import as_univariate
 from exactorder.algebra.fields.generators import Exponential, Generator
 from exactorder.algebra.fields.substitution import kinks
+from exactorder.algebra.fields.univariate import as_univariate
 from exactorder.algebra.numbers import Element, Number, exact, sign, substitute
 from exactorder.algebra.questions import Answer, Map, Question
 from exactorder.algebra.regions.axes import parameter_value
@@ -27,7 +27,8 @@ from exactorder.algebra.regions.conditions import (
     mapped,
     numbers_in,
 )
-from exactorder.algebra.regions.facts import Facts, has_kink_field, has_kinks, linear_parts, parameter_of
+from exactorder.algebra.regions.facts import Facts
+from exactorder.algebra.regions.linear import linear_parts, parameter_of
 from exactorder.algebra.regions.space import Space
 from exactorder.algebra.roots.real import real_roots
 from exactorder.errors import Undecided
@@ -83,7 +84,7 @@ class Meets(Question):
 
 def resolved(family: Family, facts: Facts) -> Family:
     """Return the family without the kinks whose side is known."""
-    return family.map(facts.resolve) if has_kinks(family.numbers()) else family
+    return family.map(facts.resolve) if kinks(family.numbers()) else family
 
 
 def branches(family: Family, facts: Facts) -> Iterator[tuple[Family, Facts]]:
@@ -94,7 +95,7 @@ def branches(family: Family, facts: Facts) -> Iterator[tuple[Family, Facts]]:
     if facts.is_empty:
         return
     family = resolved(family, facts)
-    found = kinks(filter(has_kink_field, [*family.numbers(), *numbers_in(all_of(facts.rest))]))
+    found = kinks([*family.numbers(), *numbers_in(all_of(facts.rest))])
     if not found:
         yield family, facts
         return
@@ -107,7 +108,7 @@ def branches(family: Family, facts: Facts) -> Iterator[tuple[Family, Facts]]:
 def _is_empty_without_kinks(facts: Facts) -> bool:
     if len(facts.box) > 2 or not (facts.signs or facts.rest):
         return False
-    plain = facts.keeping(lambda part: not has_kinks(numbers_in(part)))
+    plain = facts.keeping(lambda part: not kinks(numbers_in(part)))
     with suppress(Undecided):
         return plain.is_empty or not any(Space(plain, ()).cells())
     return False

@@ -2,23 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from flint import acb, acb_poly, arb, arb_poly, ctx, fmpq, fmpq_mpoly
 
 from exactorder.algebra.regions.subresultants import Coefficients
-from exactorder.deadline import checkpoint
+from exactorder.algebra.roots.real import precisions
 from exactorder.errors import Undecided
 
 MOST_BITS = 2**17
 
 
-def precisions(first: int = 64) -> Iterator[int]:
+def limited_precisions(start: int = 64) -> Iterator[int]:
     """Yield ever more bits. Only constants that hide a relation between them, such as π and atan 1, run out."""
-    bits = first
-    while bits <= MOST_BITS:
-        checkpoint()
-        yield bits
-        bits *= 2
+    yield from takewhile(MOST_BITS.__ge__, precisions(start))
     raise Undecided(
         f"Two boundaries of the region cannot be told apart at {MOST_BITS:,} bits. "
         "If two constants are equal, write them in the same way."
@@ -40,7 +37,7 @@ class Fibre:
 
     def refine(self) -> None:
         """Set ``balls`` to narrower disjoint balls, ascending, one around each root."""
-        for bits in precisions(2 * self.bits):
+        for bits in limited_precisions(2 * self.bits):
             self.bits = bits
             with ctx.workprec(2 * self.bits):
                 balls = self._isolate()

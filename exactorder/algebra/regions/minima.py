@@ -13,11 +13,13 @@ from exactorder.algebra.fields.substitution import replace
 from exactorder.algebra.numbers import Element, Number, derivative, is_constant, substitute, to_sympy
 from exactorder.algebra.regions.axes import functions_in
 from exactorder.algebra.regions.box import Interval, compare
+from exactorder.algebra.regions.changes import change_of_variable
 from exactorder.algebra.regions.conditions import ANY_SIGN, Sign, numerator
 from exactorder.algebra.regions.cylinders import Cell
 from exactorder.algebra.regions.descriptions import merged
-from exactorder.algebra.regions.facts import Facts, parameter_of
+from exactorder.algebra.regions.facts import Facts
 from exactorder.algebra.regions.families import Meets, branches
+from exactorder.algebra.regions.linear import parameter_of
 from exactorder.algebra.regions.space import Space
 from exactorder.algebra.regions.subresultants import coefficients
 from exactorder.errors import Undecided
@@ -31,6 +33,9 @@ class _Candidate(NamedTuple):
 
 def infimum(x: Number, facts: Facts) -> tuple[Number | None, list[Interval]]:
     """Return the infimum, or None for −∞, and the intervals on which it is attained."""
+    if change := change_of_variable([x], facts):
+        least, pieces = infimum(change.substitution(x), change.facts(facts))
+        return least, merged(map(change.old_interval, pieces))
     if any(
         isinstance(g, Opaque) and g.names and g.function not in (sympy.log, sympy.Pow)
         for g in functions_in([x])

@@ -11,6 +11,8 @@ from exactorder.algebra.fields.substitution import kinks
 from exactorder.algebra.numbers import Element, Number, enclose, is_algebraic, substitute
 from exactorder.algebra.questions import Question
 from exactorder.algebra.regions.axes import Axes, Point, functions_in
+from exactorder.algebra.regions.bisection import holds_by_bisection
+from exactorder.algebra.regions.changes import change_of_variable
 from exactorder.algebra.regions.conditions import (
     FALSE,
     NONZERO,
@@ -23,7 +25,7 @@ from exactorder.algebra.regions.conditions import (
     numbers_in,
 )
 from exactorder.algebra.regions.criteria import Criterion, Definite, Ordered, Signed, criteria
-from exactorder.algebra.regions.facts import Facts, has_kinks, is_linear
+from exactorder.algebra.regions.facts import Facts
 from exactorder.algebra.regions.families import (
     Family,
     Meets,
@@ -33,10 +35,11 @@ from exactorder.algebra.regions.families import (
     resolved,
     sheets,
 )
+from exactorder.algebra.regions.linear import is_linear
 from exactorder.algebra.regions.partition import Partition, Rule, solved
 from exactorder.algebra.regions.space import Space
 from exactorder.algebra.roots.real import rational_between
-from exactorder.errors import Undecided
+from exactorder.errors import InvalidInput, Undecided
 
 MOST_KINKS_IN_A_NUMBER = 8
 MOST_BRANCHES = 512
@@ -55,6 +58,9 @@ def counterexample(family: Family, facts: Facts) -> Point | None:
             return _on_sheets(family, facts, found)
     if (point := _sampled(family, facts, 1)) is not None or _is_plainly_true(family, facts):
         return point
+    if change := change_of_variable(family.numbers(), facts):
+        point = counterexample(family.map(change.substitution), change.facts(facts))
+        return point and change.old_point(point)
     try:
         return _first(_in_branches(family, facts))
     except Undecided:
@@ -74,8 +80,11 @@ def _first(points: Iterable[Point | None]) -> Point | None:
 
 
 def _fails(family: Family, axes: Axes, values: tuple[Number, ...]) -> bool:
-    with suppress(Undecided, ZeroDivisionError):
-        return not family.map(axes.setter(values)).settle().holds
+    at = axes.setter(values)
+    with suppress(Undecided, ZeroDivisionError, InvalidInput):
+        if not family.map(at).settle().holds:
+            list(map(at, family.numbers()))  # which raises at a pole that the facts miss, as of cot(t)
+            return True
     return False
 
 
@@ -92,7 +101,7 @@ def _is_plainly_true(family: Family, facts: Facts) -> bool:
     """Try the proofs that need no split of the whole family at its kinks."""
     if any(is_implied(question, facts) for question in family.sufficient()):
         return True
-    is_exact = has_kinks(family.numbers()) and not facts.vanishing_factors(family.structure())
+    is_exact = bool(kinks(family.numbers())) and not facts.vanishing_factors(family.structure())
     return is_exact and is_implied(family.question(), facts)
 
 
@@ -148,14 +157,20 @@ def _without_kinks(family: Family, facts: Facts) -> Point | None:
     size = len(facts.box)
     if doubtful and (point := _sampled(family, facts, 1 + 2 * 2**size if size <= 2 else None)) is not None:
         return point
-    if size == 1 or (size == 2 and not any(isinstance(criterion, Ordered) for criterion in doubtful)):
-        rule.criteria = doubtful
-        partition = Partition(rule, facts)
-        space = partition.space
-        return _first(space.axes.point(space.values(cell)) for cell in partition.failures())
-    for criterion in doubtful:
-        if (point := _in_open_cells(criterion, family, facts)) is not None:
+    rule.criteria = doubtful
+    try:
+        if size == 1 or (size == 2 and not any(isinstance(criterion, Ordered) for criterion in doubtful)):
+            partition = Partition(rule, facts)
+            space = partition.space
+            return _first(space.axes.point(space.values(cell)) for cell in partition.failures())
+        if (point := _first(_in_open_cells(criterion, family, facts) for criterion in doubtful)) is not None:
             return point
+    except Undecided:
+        if not all(holds_by_bisection(criterion.question, facts) for criterion in doubtful):
+            raise
+        special = [
+            factor for factor in special if not holds_by_bisection(Meets(Sign(factor, NONZERO)), facts)
+        ]
     return _first(_on_sheets(family, facts, solved(factor, facts)) for factor in special)
 
 

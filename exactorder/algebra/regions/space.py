@@ -7,9 +7,9 @@ from typing import Any
 
 from flint import ctx, fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
-from exactorder.algebra.fields.cancellation import as_univariate
 from exactorder.algebra.fields.generators import Algebraic, Exponential, Generator, Surd
 from exactorder.algebra.fields.roots import norm
+from exactorder.algebra.fields.univariate import as_univariate
 from exactorder.algebra.numbers import (
     Element,
     Number,
@@ -25,8 +25,9 @@ from exactorder.algebra.questions import Map
 from exactorder.algebra.regions.axes import Axes, functions_in, parameter_value
 from exactorder.algebra.regions.conditions import NEGATIVE, POSITIVE, numbers_in
 from exactorder.algebra.regions.cylinders import Cell, Decomposition
-from exactorder.algebra.regions.facts import Facts, linear_parts
-from exactorder.algebra.regions.fibres import FibreRoot, precisions
+from exactorder.algebra.regions.facts import Facts
+from exactorder.algebra.regions.fibres import FibreRoot, limited_precisions
+from exactorder.algebra.regions.linear import linear_parts
 from exactorder.algebra.roots.real import locate
 from exactorder.errors import Undecided
 from exactorder.render.numbers import short_text
@@ -163,7 +164,7 @@ class Space:
     def _nonzero_sign(self, x: Element, cell: Cell) -> int:
         if cell.is_rational:
             return sign(self.setter(cell)(x))
-        for bits in precisions():
+        for bits in limited_precisions():
             with ctx.workprec(bits):
                 value = x.enclosure(self.balls(cell))
             if value > 0 or value < 0:

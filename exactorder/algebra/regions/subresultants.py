@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 from flint import fmpq_mpoly
 
-from exactorder.algebra.fields.cancellation import as_univariate
+from exactorder.algebra.fields.univariate import as_univariate, from_univariate
 from exactorder.deadline import checkpoint
 
 Coefficients: TypeAlias = list[Any]  # ascending, and the last is not zero
@@ -34,9 +34,8 @@ def subresultants(f: Coefficients, g: Coefficients) -> list[Coefficients]:
     if len(g) <= 2 or any(max(c.degrees()[1:]) > 0 for c in (*f, *g)):
         return _chain(f, g)
     # In the first variable alone, dense integer polynomials are many times faster.
-    rest = (0,) * (context.nvars() - 1)
     chain = _chain(*([as_univariate(c, 0).numer() for c in poly] for poly in (f, g)))
-    return [[context.from_dict({(k, *rest): x for k, x in enumerate(c.coeffs())}) for c in h] for h in chain]
+    return [[from_univariate(c, 0, context) for c in h] for h in chain]
 
 
 def _chain(f: Coefficients, g: Coefficients) -> list[Coefficients]:
