@@ -130,7 +130,7 @@ def alpha_of(joint: Joint) -> Value:
 
 def _alpha_ceiling(joint: Joint, lower: Value) -> Value:
     """Return the least of ``1/4``, ``β/2`` and ``ϱ/4``. The last is rounded up, unless it equals ``lower``."""
-    correlation = Correlation(joint).ball(32)
+    correlation = Correlation(joint).ball(56)
     may_meet = isinstance(joint, RationalJoint) and correlation.overlaps(ball_of(4 * lower, 64))
     if may_meet and maximal_correlation(joint) == 4 * lower:
         return lower

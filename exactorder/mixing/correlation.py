@@ -11,9 +11,10 @@ from exactorder.algebra import dense
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import absolute, exact, is_algebraic, power, to_sympy
 from exactorder.algebra.polynomials import Polynomial
+from exactorder.algebra.roots.isolation import has_no_square_root
 from exactorder.algebra.roots.real import RealRoot, locate
 from exactorder.algebra.roots.writing import Rigorous
-from exactorder.algebra.spectral.eigenvalues import HALF, Formula, eigenvalues
+from exactorder.algebra.spectral.eigenvalues import HALF, Conjugate, Formula, eigenvalues
 from exactorder.algebra.spectral.pencils import characteristic_polynomial, pencil_polynomial
 from exactorder.algebra.vector import ONE, ZERO, Vector, objects
 from exactorder.deadline import checkpoint
@@ -57,10 +58,16 @@ def _polynomial(joint: Joint) -> tuple[Polynomial, bool]:
 
 def _algebraic(joint: Joint) -> RealRoot:
     poly, is_self_adjoint = _polynomial(joint)
-    norm = poly.norm()
-    return locate(
-        norm * norm(fmpz_poly([0, -1])) if is_self_adjoint else norm.inflate(2), Correlation(joint).ball
-    )
+    norm, correlation = poly.norm(), Correlation(joint)
+    if is_self_adjoint:
+        return locate(norm * norm(fmpz_poly([0, -1])), correlation.ball)
+    minimal = locate(norm, lambda bits: correlation.ball(bits) ** 2).minimal()
+    root = locate(minimal.inflate(2), correlation.ball)
+    if not (poly.is_rational and has_no_square_root(minimal)):
+        return root
+    # Its conjugates are singular values and their negatives, so nothing need be factored or isolated again.
+    count = root.poly.degree()
+    return Conjugate(minimal.inflate(2), root.low, root.high, count - 1, count)
 
 
 def _in_radicals(joint: Joint) -> Value | None:
@@ -108,11 +115,15 @@ class Correlation:
 
     def ball(self, bits: int) -> arb:
         joint = self.joint
+        if joint.correlation.is_finite() and joint.correlation.rel_accuracy_bits() >= bits:
+            return joint.correlation
         with ctx.workprec(bits + 32):
             deviation = objects(ball_of(x, ctx.prec) for x in joint.deviation.flat).reshape(
                 len(joint.law), -1
             )
-            return _operator_norm(deviation, [ball_of(x, ctx.prec) for x in joint.law]) * joint.unit
+            law = [ball_of(x, ctx.prec) for x in joint.law]
+            joint.correlation = _operator_norm(deviation, law) * joint.unit
+        return joint.correlation
 
     def to_sympy(self) -> sympy.Expr:
         return written(maximal_correlation(self.joint))
@@ -168,7 +179,7 @@ def _spectral_norm(matrix: arb_mat) -> arb:
         middle = matrix.mid()
         slacks.append(arb(0, _frobenius(matrix - middle).upper()))
         matrix = middle.transpose() * middle
-        norm = _frobenius(middle)
+        norm = matrix.trace().nonnegative_part().sqrt()
         if not norm > 0:
             break
         lower = _frobenius(matrix) / norm

@@ -9,7 +9,7 @@ from operator import matmul, mul
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import fmpq, fmpq_mat, fmpz, fmpz_mat
+from flint import arb, fmpq, fmpq_mat, fmpz, fmpz_mat
 
 from exactorder.algebra import dense
 from exactorder.algebra.matrix import Matrix
@@ -40,6 +40,7 @@ class Joint:
     """
 
     unit: fmpq = ONE
+    correlation = arb.nan()  # the best enclosure of ϱ so far
 
     def __init__(self, conditional: np.ndarray, weights: Vector, arithmetic: Arithmetic) -> None:
         self.conditional, self._given, self.arithmetic = conditional, weights, arithmetic

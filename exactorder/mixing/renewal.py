@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -36,10 +36,14 @@ class Minorization(Displayed):
 
     epsilon: sympy.Expr
     nu: tuple[sympy.Expr, ...] | None
-    residual: sympy.ImmutableMatrix
+    _residual: _Residual | sympy.ImmutableMatrix
     steps: int | sympy.Expr  # for a generator, a time
     small_set: States
     states: States
+
+    @cached_property
+    def residual(self) -> sympy.ImmutableMatrix:
+        return written(self._residual)
 
     def report(self) -> Report:
         is_count = isinstance(self.steps, int)
@@ -52,6 +56,20 @@ class Minorization(Displayed):
                 title, rows=[["ε", self.epsilon]], notes=["No state can be reached from all of these."]
             )
         return Report(title, rows=[["ε", self.epsilon], ["ν", self.nu]])
+
+
+@dataclass(frozen=True)
+class _Residual:
+    power: Matrix
+    floor: Vector
+    members: tuple[int, ...]
+
+    def to_sympy(self) -> sympy.ImmutableMatrix:
+        power, members, epsilon = self.power, np.array(self.members), self.floor.sum()
+        if epsilon == 1:
+            return power.to_sympy()
+        scales = Vector.full(len(members), epsilon / (1 - epsilon)).spread(members, power.size) + 1
+        return (power - _on_rows(self.floor, members)).scale_rows(scales).to_sympy()
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,14 +116,11 @@ def minorization(P: Any, steps: Any = 1, small_set: Any = None) -> Minorization:
     require_short_matrix_power(kernel.step, steps)
     power = kernel**steps
     floor = common_part(power, members)
-    epsilon, residual = floor.sum(), power.step
-    if epsilon != 1:
-        scales = Vector.full(len(members), epsilon / (1 - epsilon)).spread(members, kernel.size) + 1
-        residual = (residual - _on_rows(floor, members)).scale_rows(scales)
+    epsilon = floor.sum()
     return Minorization(
         to_sympy(epsilon),
         tuple(map(to_sympy, floor / epsilon)) if epsilon else None,
-        residual.to_sympy(),
+        _Residual(power.step, floor, tuple(members.tolist())),
         steps,
         tuple(kernel.states[i] for i in members),
         kernel.states,
@@ -181,7 +196,7 @@ def common_part(kernel: Kernel, members: np.ndarray) -> Vector:
     rows, columns, values = kernel.step.entries()
     kept = np.isin(rows, members)
     kept &= np.bincount(columns[kept], minlength=kernel.size)[columns] == len(members)
-    table = values[kept].items[np.argsort(columns[kept], kind="stable")].reshape(-1, len(members))
+    places = np.flatnonzero(kept)[np.argsort(columns[kept], kind="stable")].reshape(-1, len(members))
 
     def lesser(x: Number, y: Number) -> Number:
         checkpoint()
@@ -189,8 +204,12 @@ def common_part(kernel: Kernel, members: np.ndarray) -> Vector:
             return x if sign(x - y) <= 0 else y
         return kernel.domain.resolve(minimum(x, y))
 
-    least = table.min(axis=1) if values.is_rational() else [reduce(lesser, column) for column in table]
-    return Vector.of(least).spread(np.unique(columns[kept]), kernel.size)
+    while values.is_rational() and (half := (places.shape[1] + 1) // 2) < places.shape[1]:
+        left, right = places[:, :half], places[:, -half:]
+        signs = (values[left.ravel()] - values[right.ravel()]).signs()
+        places = np.where(signs.reshape(left.shape) <= 0, left, right)
+    table = values[places.ravel()].items.reshape(places.shape)
+    return Vector.of(reduce(lesser, column) for column in table).spread(columns[places[:, 0]], kernel.size)
 
 
 def _on_rows(row: Vector, members: np.ndarray) -> Matrix:

@@ -10,7 +10,7 @@ from flint import acb, arb, ctx, fmpq
 
 from exactorder.errors import InvalidInput, Undecided
 
-_PRECISIONS = (64, 256, 1024, 4096)  # extra bits, tried in turn
+_PRECISIONS = (16, 64, 256, 1024, 4096)  # extra bits, tried in turn
 
 
 @singledispatch

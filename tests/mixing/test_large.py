@@ -5,9 +5,11 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from flint import fmpq, fmpq_mat
+import sympy
+from flint import fmpq, fmpq_mat, fmpz_poly
 
 import exactorder as eo
+from exactorder.algebra.roots.isolation import has_no_square_root
 from tests.mixing import brute
 
 SIZE = 64
@@ -30,3 +32,16 @@ def test_coefficients_follow_their_definitions(rows, lag):
     expected = [pi @ gaps.sum(axis=1) / 2, gaps.sum(axis=1).max() / 2, (gaps.max(axis=0) / pi).max()]
     assert [fmpq(x.p, x.q) for x in found] == expected
     assert eo.mixing.beta(eo.mixing.observed(P, np.eye(SIZE, dtype=int)), lag) == found[0]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_rho_is_the_root_that_sympy_numbers(seed):
+    value = eo.mixing.rho(brute.dense_rows(random.Random(seed), 3 + seed % 3), 1)
+    (root,) = value.atoms(sympy.CRootOf)
+    assert root.poly.is_irreducible and root == sympy.CRootOf(root.poly, -1)
+
+
+def test_a_square_in_its_own_field_is_never_denied():
+    assert has_no_square_root(fmpz_poly([-2, 0, 1])) and has_no_square_root(fmpz_poly([-3, 4]))
+    assert not has_no_square_root(fmpz_poly([1, -6, 1]))  # (1 + √2)²
+    assert not has_no_square_root(fmpz_poly([-9, 4]))

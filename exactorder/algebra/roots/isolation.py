@@ -1,7 +1,7 @@
 """Rational roots of a square-free integer polynomial, and intervals that isolate its other real roots."""
 
-from collections.abc import Sequence
-from itertools import count, pairwise
+from collections.abc import Iterator, Sequence
+from itertools import count, islice, pairwise
 from math import frexp, isfinite
 
 from flint import fmpq, fmpq_poly, fmpz, fmpz_poly, nmod_poly
@@ -11,6 +11,7 @@ from exactorder.deadline import checkpoint
 Interval = tuple[fmpq, fmpq]
 
 HINT_BITS = 44  # a float eigenvalue is expected to be right to this many bits of the largest one
+_PRIMES_TRIED = 40
 
 
 def sign_at(poly: fmpz_poly, point: fmpq) -> int:
@@ -43,13 +44,32 @@ def split_rational_roots(poly: fmpz_poly) -> tuple[list[fmpq], fmpz_poly]:
 
 def _roots_modulo_a_prime(poly: fmpz_poly) -> tuple[fmpz, list[int]]:
     """Return a prime modulo which ``poly`` keeps its degree and stays square-free, and the roots there."""
-    primes = (n for n in count(2**15) if fmpz(n).is_prime())
-    images = (nmod_poly(poly, prime) for prime in primes)
+    images = (nmod_poly(poly, prime) for prime in _primes())
     image = next(p for p in images if p.degree() == poly.degree() and p.gcd(p.derivative()).is_one())
-    # FLINT's roots would factor the whole polynomial. Those in the prime field are the roots of x^p − x.
+    return fmpz(image.modulus()), _field_roots(image)
+
+
+def _field_roots(image: nmod_poly) -> list[int]:
+    """FLINT's own routine would factor the whole polynomial. These are its common roots with ``x^p − x``."""
     x = nmod_poly([0, 1], image.modulus())
-    linear = image.gcd(x.pow_mod(image.modulus(), image) - x)
-    return fmpz(image.modulus()), [int(root) for root, _ in linear.roots()]
+    return [int(root) for root, _ in image.gcd(x.pow_mod(image.modulus(), image) - x).roots()]
+
+
+def has_no_square_root(minimal: fmpz_poly) -> bool:
+    """Return whether a root θ is proved to be no square in Q(θ), so that ``minimal(x²)`` is irreducible too.
+
+    A simple root of the polynomial modulo a prime is an image of θ, and the image of a square is a square.
+    """
+    for prime in islice(_primes(), _PRIMES_TRIED):
+        image = nmod_poly(minimal, prime)
+        roots = _field_roots(image) if image.degree() == minimal.degree() else []
+        if any(fmpz(root).jacobi(prime) < 0 and image.derivative()(root) != 0 for root in roots):
+            return True
+    return False
+
+
+def _primes() -> Iterator[int]:
+    return (n for n in count(2**15) if fmpz(n).is_prime())
 
 
 def _lift(poly: fmpz_poly, residue: int, prime: fmpz) -> fmpq | None:

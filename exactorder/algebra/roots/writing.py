@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import sympy
 from flint import fmpq, fmpq_poly, fmpz, fmpz_poly
+from sympy.polys.polyroots import preprocess_roots
 from sympy.printing.str import StrPrinter
 
 from exactorder.render.numbers import short_latex, short_text
@@ -139,8 +140,7 @@ def indexed_root(minimal: Coefficients, index: int) -> sympy.Expr:
 @lru_cache(maxsize=64)
 def scaled_down(minimal: Coefficients) -> tuple[sympy.Integer, sympy.PurePoly]:
     """Return the integer that ``CRootOf`` takes out of the roots, and the polynomial that it then holds."""
-    scale, root = ComplexRootOf(sympy_polynomial(fmpz_poly(list(minimal))), 0).as_coeff_Mul()
-    return scale, root.poly
+    return preprocess_roots(sympy_polynomial(fmpz_poly(list(minimal))))
 
 
 def sympy_polynomial(poly: fmpz_poly) -> sympy.PurePoly:

@@ -39,16 +39,22 @@ HALF = fmpq(1, 2)
 
 
 class Conjugate(RealRoot):
-    """An irrational real root whose polynomial is minimal, and whose index as a ``CRootOf`` is known."""
+    """An irrational root whose polynomial is minimal, with its ``index`` among that one's ``count`` real roots."""
 
-    __slots__ = ("index",)
+    __slots__ = ("count", "index")
 
-    def __init__(self, poly: fmpz_poly, low: fmpq, high: fmpq, index: int) -> None:
+    def __init__(self, poly: fmpz_poly, low: fmpq, high: fmpq, index: int, count: int) -> None:
         super().__init__(poly, low, high)
-        self.index = index
+        self.index, self.count = index, count
 
     def minimal(self) -> fmpz_poly:
         return self.poly
+
+    def affine(self, scale: fmpq, shift: fmpq) -> Conjugate:
+        image = super().affine(scale, shift)
+        poly = image.poly if image.poly.leading_coefficient() > 0 else -image.poly
+        index = self.index if scale > 0 else self.count - 1 - self.index
+        return Conjugate(poly, image.low, image.high, index, self.count)
 
     def to_sympy(self) -> sympy.Expr:
         return indexed_root(tuple(self.poly.coeffs()), self.index)
@@ -163,7 +169,7 @@ def _irreducible_roots(
     else:
         useful = hints if poly.degree() >= _LEAST_GUESSED_DEGREE else ()
         intervals = [(root.low, root.high) for root in real_roots(poly, hints=useful)]
-    reals = [Conjugate(poly, low, high, index) for index, (low, high) in enumerate(intervals)]
+    reals = [Conjugate(poly, *ends, index, len(intervals)) for index, ends in enumerate(intervals)]
     if len(reals) == poly.degree():
         return reals
     roots = upper_roots(minimal)
