@@ -13,7 +13,6 @@ from exactorder.limits import MAX_DIGITS
 from exactorder.render.decimals import decimal_text, rounded
 from exactorder.render.plots import save_figure
 from exactorder.render.report import Report
-from exactorder.spectra.sequence import Constant
 from exactorder.variance.asymptotic import asymptotic_variance
 from exactorder.variance.discretization import discretization_series, plot_discretization
 
@@ -62,7 +61,7 @@ def _decimal(value: sympy.Expr, digits: int) -> str:
         raise click.UsageError("--digits needs a number, but the variance has parameters.")
     if value is sympy.oo:
         return "oo"
-    number = rounded(value if value.is_Rational else Constant(value), digits)
+    number = rounded(value, digits)
     if number is None:
         raise Undecided(f"The variance is too close to a tie to round to {digits} digits. Ask for one more.")
     return decimal_text(number)

@@ -14,6 +14,7 @@ from exactorder.formats.table import LETTER, NUMERAL, Row, Table, require_dense,
 
 _DELIMITERS = "\t;|,"  # a tie goes to the first: commas may be decimal
 _SAMPLE = 30  # lines
+_MOST_LINES_A_ROW = 40  # empty lines, and the blocks in which a wide matrix is printed
 _SAMPLE_WIDTH = 2**18
 _SHIELDED = re.compile(r'"[^"]*"|[(\[][^()\[\]]{0,80}[)\]]')
 # A ruled line, or a prompt at which a name was typed.
@@ -26,6 +27,7 @@ _R_INDEX = re.compile(r"\[(?:,\d+|\d+,)\]")
 
 def read_delimited(text: str) -> Table:
     """Return the table in text whose cells are separated by a mark or by blanks."""
+    require_dense(text.count("\n") // _MOST_LINES_A_ROW, "rows")
     if "⎡" in text:  # as SymPy draws a matrix
         text = re.sub("[⎡⎢⎣⎤⎥⎦]", "", text)
     lines = [

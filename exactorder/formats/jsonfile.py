@@ -9,7 +9,7 @@ from exactorder.formats.labels import labelled, states_of
 from exactorder.formats.layout import lay_out
 from exactorder.formats.literals import square
 from exactorder.formats.sums import adds_up
-from exactorder.formats.table import Row, Table
+from exactorder.formats.table import Row, Table, require_dense
 from exactorder.notation.numerals import quoted
 
 _MATRIX_KEYS = ("matrix", "data")
@@ -117,6 +117,8 @@ def _matrix(value: Any) -> Table:
     if names is not None:
         return _transitions(value)
     columns = list(dict.fromkeys(key for row in rows for key in row))
+    require_dense(len(rows), "rows")
+    require_dense(len(columns), "columns")
     records = [Row(index, [row.get(key, "") for key in columns]) for index, row in enumerate(rows, 1)]
     if len(columns) == len(rows) and all(len(row) == len(columns) for row in rows):
         return labelled([record.cells for record in records], None, columns, [])

@@ -6,7 +6,7 @@ from collections import deque
 from exactorder.errors import InvalidInput
 from exactorder.formats.layout import lay_out
 from exactorder.formats.literals import square
-from exactorder.formats.table import LETTER, NUMERAL, Row, Table, scaled
+from exactorder.formats.table import LETTER, NUMERAL, Row, Table, require_dense, scaled
 from exactorder.limits import MAX_NESTING
 from exactorder.notation.numerals import quoted
 from exactorder.render.escape import GREEK
@@ -51,7 +51,8 @@ def read_latex(text: str) -> Table:
     if re.match(r"[\s)\]]*(?:[-+*/^'_\d]|\\(?:cdot|times|frac))", trailer := _DECORATION.sub("", after)):
         raise InvalidInput(f"{quoted(trailer.strip())} follows the matrix. Give it with nothing after it.")
     reader = _Formulas(euler=not re.search(r"(?<![a-zA-Z\d\\])e(?![a-zA-Z]|\}?\s*\^)", _TEXT.sub("", inside)))
-    lines = [_DECORATION.sub(" ", line) for line in _ROW_END.split(inside)]
+    require_dense(len(lines := _ROW_END.split(inside)), "rows")
+    lines = [_DECORATION.sub(" ", line) for line in lines]
     cells = [[cell.strip() for cell in re.split(r"(?<!\\)&", line)] for line in lines if line.strip()]
     table = _plain_table(cells, reader) if is_plain else _labelled_table(cells, reader)
     if factor := _factor(before):

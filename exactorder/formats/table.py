@@ -101,6 +101,8 @@ def split_outside(text: str, separator: str) -> list[str]:
     >>> split_outside("min(1, r)/2, 1/2", ",")
     ['min(1, r)/2', '1/2']
     """
+    if not re.search(r'["(\[{]', text):
+        return list(map(str.strip, re.split(separator, text)))
     parts, start, depth = [], 0, 0
     for match in re.finditer(rf'(?P<cut>{separator})|"[^"]*"|(?P<open>[(\[{{])|(?P<close>[)\]}}])', text):
         if match.lastgroup == "cut" and depth == 0:

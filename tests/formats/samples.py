@@ -225,6 +225,8 @@ BAD = [
     ("%%MatrixMarket matrix coordinate real general\n2 2 2\n1 2 .5\n2 1 1", "row 1"),
     ("%%MatrixMarket matrix coordinate pattern general\n2 2 0", "real or integer"),
     ("0," * 20_000 + "1", "limit"),
+    ("1\n" * 10**6, "limit"),
+    ("[" + ",".join(f'{{"k{i}":1}}' for i in range(50_000)) + "]", "limit"),
     ("9**9**9", "."),
     ("1e999999999", "limit"),
 ]
