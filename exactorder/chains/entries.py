@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from flint import fmpq
 
 from exactorder.algebra.floats import round_off
 from exactorder.algebra.matrix import Matrix
@@ -34,6 +35,8 @@ class Entries(NamedTuple):
 def read_entries(table: Table, discrete: bool | None, rounded: bool | None) -> Entries:
     """Read the numbers of a table. Where ``discrete`` is ``None``, the rows tell the kind of time."""
     require_option(rounded)
+    if rounded is not False and (singles := reading.as_singles(table)):
+        return read_entries(singles, discrete, rounded).after([notes.READ_AS_SINGLES])
     if rounded is not False and (bulk := reading.as_doubles(table)):
         kind = _kind(table, bulk.sums(bulk.values), bulk.diagonal()) if discrete is None else discrete
         if bulk.is_valid(kind):
@@ -43,6 +46,10 @@ def read_entries(table: Table, discrete: bool | None, rounded: bool | None) -> E
     if discrete is None:
         discrete = _kind(table, reading.rough(written.row_sums()), reading.rough(written.diagonal))
     written = table.completed(written, discrete)
+    if discrete and _is_in_percent(written):
+        return Entries(
+            written, discrete, advice="If they are percentages, write % after each, or divide by 100."
+        )
     if isinstance(cells, Vector):
         return Entries(written, discrete)
     if rounded is False:
@@ -62,6 +69,11 @@ def _kind(table: Table, sums: np.ndarray, diagonal: np.ndarray) -> bool:
     if is_one.all() or is_zero.all():
         return bool(is_one.all())
     return bool(is_one.sum() - is_zero.sum() + (diagonal > 0).sum() - (diagonal < -1e-9).sum() >= 0)
+
+
+def _is_in_percent(matrix: Matrix) -> bool:
+    first_row = matrix.values[: matrix.rows.searchsorted(1)].sum() + matrix.diagonal[0]
+    return isinstance(first_row, fmpq) and abs(first_row - 100) < 1
 
 
 def _read_decimals(table: Table, cells: Cells, written: Matrix, discrete: bool, is_printed: bool) -> Entries:
@@ -125,10 +137,13 @@ def _read_printed(table: Table, values: Vector, radii: Vector, written: Matrix, 
     if (signs(written.values) < 0).any() or (discrete and (signs(box.high.diagonal) < 0).any()):
         return Entries(written, discrete, advice="")
     if (i := reading.unfit_row(box)) is not None:
-        reach = notes.decimal(table.matrix_of(radii).row_sums()[i])
-        refuse_row(
-            written, i, discrete, table.labels, f"Rounding to the printed places explains at most {reach}."
-        )
+        reach = table.matrix_of(radii).row_sums()[i]
+        advice = f"Rounding to the printed places explains at most {notes.decimal(reach)}."
+        if abs(reading.rough(written.row_sums() - int(discrete))[i]) < 1e-6:
+            advice += (
+                " If they were float32, save them as .npy, or with all the digits that numpy.savetxt writes."
+            )
+        refuse_row(written, i, discrete, table.labels, advice)
     if (fractions := reading.small_fractions(table, values, radii, discrete)) is None:
         return Entries(None, discrete, origin=Rounding(box))
     change = () if fractions == written else (notes.fractions_note(written, fractions, table.labels),)

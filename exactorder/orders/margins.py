@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -24,16 +24,14 @@ from exactorder.orders.contest import Contest
 from exactorder.orders.sides import Side
 
 
-class Extremes(NamedTuple):
-    """``None`` where no bound was found."""
-
-    worst: Matrix | None
-    best: Matrix | None
-
-
 @dataclass(frozen=True, eq=False)
 class Margins:
     contest: Contest
+
+    @classmethod
+    def of(cls, contest: Contest) -> Margins:
+        """Return the bounds that all the orders of one contest share."""
+        return vars(contest).setdefault("margins", cls(contest))
 
     @property
     def sides(self) -> tuple[Side, Side]:
@@ -54,8 +52,7 @@ class Margins:
     def entries(self) -> tuple[Matrix, Matrix]:
         """The least and the greatest that the entries of ``P − Q`` can be."""
         one, other = (box_of(side.chain) for side in self.sides)
-        least, most = one.low - other.high, one.high - other.low
-        return least, most
+        return one.low - other.high, one.high - other.low
 
     @cached_property
     def _spreads(self) -> list[fmpq | None]:
@@ -65,13 +62,19 @@ class Margins:
             return spreads
         return [min((spread for spread in spreads if spread is not None), default=None)] * 2
 
-    def covariance(self) -> Extremes:
-        """``<f, (Q − P)f> = ½·Σ π_i·(P − Q)_ij·(f_i − f_j)²``, and each ``π_i`` is between 1 and K times its fit."""
-        least, most = self.entries
-        worst, best = self._least_conductances(least), self._least_conductances(-most)
-        return Extremes(
-            worst and sensitivity.dirichlet_form(worst), best and sensitivity.dirichlet_form(-best)
-        )
+    @cached_property
+    def worst_covariance(self) -> Matrix | None:
+        """``<f, (Q − P)f> = ½·Σ π_i·(P − Q)_ij·(f_i − f_j)²``, and each ``π_i`` is between 1 and K times its fit.
+
+        ``None`` means that no bound was found.
+        """
+        conductances = self._least_conductances(self.entries[0])
+        return conductances and sensitivity.dirichlet_form(conductances)
+
+    @cached_property
+    def best_covariance(self) -> Matrix | None:
+        conductances = self._least_conductances(-self.entries[1])
+        return conductances and sensitivity.dirichlet_form(-conductances)
 
     def _least_conductances(self, least: Matrix) -> Matrix | None:
         flows = least.scale_rows(self.contest.first.chain.weights)

@@ -65,7 +65,7 @@ def decide_rounded(claim: Any) -> Verdict:
     if isinstance(claim, Reversibility):
         return _reversibility(claim)
     chains = claim.contest.first.chain, claim.contest.second.chain
-    margins = Margins(claim.contest)
+    margins = Margins.of(claim.contest)
     if not all(map(is_constant, claim.numbers())):
         if not margins.are_identical:
             raise blurred_parameters()
@@ -127,13 +127,14 @@ def _is_semidefinite(form: Matrix | None) -> Answer | None:
 
 def _covariance(claim: Dominance, margins: Margins) -> Outcome:
     """The fitted form lies between the worst and the best, so it shares a witness with the best."""
-    worst, best = margins.covariance()
     fitted = claim.contest.covariance_answer
     if fitted.holds:
-        return (fitted, None) if (bound := _is_semidefinite(worst)) and bound.holds else None
-    if (bound := _is_semidefinite(best)) is None or bound.holds:
+        return (
+            (fitted, None) if (bound := _is_semidefinite(margins.worst_covariance)) and bound.holds else None
+        )
+    if (bound := _is_semidefinite(margins.best_covariance)) is None or bound.holds:
         return None
-    return bound, partial(form_witness, best, bound.vector)
+    return bound, partial(form_witness, margins.best_covariance, bound.vector)
 
 
 def form_witness(form: Matrix | None, direction: Vector | None) -> tuple[int, ...]:

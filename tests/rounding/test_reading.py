@@ -294,3 +294,35 @@ def test_negative_round_off_and_an_implied_diagonal_get_their_own_advice():
     with pytest.raises(eo.InvalidInput, match=r"row 1.*--rounded"):
         eo.Kernel(entries)
     assert eo.Kernel(entries, rounded=True).matrix[0, 0] == 0
+
+
+@pytest.mark.parametrize("size", [3, 25])
+@pytest.mark.parametrize("widened", [np.ndarray.tolist, np.float64, lambda P: printed(P.tolist(), ".18e")])
+def test_singles_are_known_when_they_come_as_doubles(size, widened):
+    singles = random_kernel(size, size).astype(np.float32)
+    chain = eo.Kernel(widened(singles))
+    assert "float32" in chain.notes[0] and chain.matrix == eo.Kernel(singles).matrix
+
+
+def test_short_binary_fractions_are_not_taken_for_singles():
+    chain = eo.Kernel([[1 - 2**-22, 2**-22], [12345 / 2**15, 1 - 12345 / 2**15]])
+    assert "float32" not in " ".join(chain.notes) and abs(chain.matrix[0, 1] * 2**22 - 1) < 1e-12
+
+
+def test_singles_that_were_printed_short_get_their_way_out():
+    with pytest.raises(eo.InvalidInput, match="float32"):
+        eo.parse("0.33333334 0.6666667\n0.14285715 0.85714287", rounded=True)
+
+
+@pytest.mark.parametrize("tiny", [1e-18, 1e-191])
+def test_short_entries_stay_as_written_when_only_the_diagonal_lost_them(tiny):
+    assert eo.Kernel([[1.0, tiny], [float(Decimal(str(tiny)) * 3), 1.0]]).pi == (
+        Rational(3, 4),
+        Rational(1, 4),
+    )
+
+
+@pytest.mark.parametrize("text", ["50 50; 25 75", "33.3 66.6; 25 75"])
+def test_percentages_without_their_sign_are_named(text):
+    with pytest.raises(eo.InvalidInput, match="percentages"):
+        eo.parse(text)

@@ -39,9 +39,9 @@ def fitted_rows(box: Box) -> Matrix:
 
 
 def _is_printed(box: Box) -> bool:
-    """Whether the centre has a few decimal places, and not all the digits of a float."""
+    """Whether the centre has short decimals, and not all the digits of a float."""
     sample = box.centre.values[:50]
-    return sample.is_rational() and all(x.q < 10**13 and not 2**40 * 5**20 % x.q for x in sample)
+    return sample.is_rational() and shortened(sample, _DIGITS - 1) == sample
 
 
 def _balanced(box: Box, values: Vector, rough: Callable[[Vector], Vector]) -> Matrix:
@@ -144,7 +144,8 @@ class _Group:
     @cached_property
     def is_valid_as_written(self) -> bool:
         return len(self.support) <= _LARGEST_KEPT and all(
-            _is_printed(box) and self.starts[party] == box.centre for party, box in self.boxes.items()
+            _is_printed(box) and self.starts[party].values == box.centre.values
+            for party, box in self.boxes.items()
         )
 
     def weights(self, reversible: dict[Party, bool]) -> Vector:

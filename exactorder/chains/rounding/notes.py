@@ -15,6 +15,7 @@ from exactorder.chains.states import row_text, state_text
 from exactorder.render import decimals
 
 READ_AS_SIMPLE = "Floats were read as the short decimals or small fractions that they stand for."
+READ_AS_SINGLES = "Every entry is a float32, so they were read with that precision."
 
 
 def decimal(number: Number, digits: int = 2) -> str:

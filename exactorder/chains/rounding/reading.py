@@ -1,5 +1,6 @@
 """From cells that are decimals or floats to an exact matrix, or to bounds on one."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from exactorder.errors import InvalidInput
 
 _FEWEST_STATES_IN_BULK = 20
 _CELLS_SAMPLED = 30
+_TELLING_BITS = 16  # a binary fraction with more is too long to be a small one
 _FLOATS: dict[int, Any] = {11: np.float16, 24: np.float32, DOUBLE_BITS: np.float64}
 
 
@@ -72,7 +74,7 @@ def as_doubles(table: Table) -> Doubles | None:
             values = cells.astype(float)
         elif set(map(type, cells)) <= {str, int, float, *_FLOATS.values()}:
             values = np.fromiter(map(float, cells), float, len(cells))
-            if any(map(exact, set(map(cells.__getitem__, np.flatnonzero(values == 0).tolist())))):
+            if _hides_tiny_entry(cells, values):
                 return None
         else:
             return None
@@ -86,6 +88,40 @@ def _sampled_bits(table: Table) -> int | None:
     sample = [table.cells[k] for k in places[~table.on_diagonal[places]].tolist()]
     numerals = [numeral(cell) for cell in sample if isinstance(cell, str | float | np.floating)]
     return next((x.bits for x in numerals if x.meant() is None), None)
+
+
+def as_singles(table: Table) -> Table | None:
+    """Return the table in single precision, if it holds singles that were widened to doubles or printed as such.
+
+    A double is a single by chance once in 2²⁹. A short binary fraction such as 3/8 is both, and shows nothing.
+    """
+    cells = table.cells
+    sample = cells[:_CELLS_SAMPLED]
+    if not set(map(type, sample)) <= {str, float, np.float64}:
+        return None
+    try:
+        if not _are_singles(np.array(sample, float)):
+            return None
+        if not _are_singles(values := np.array(cells, float)):
+            return None
+    except (TypeError, ValueError, OverflowError):
+        return None
+    is_full = (np.frexp(values)[0] * 2**_TELLING_BITS % 1 != 0) & ~table.on_diagonal
+    if not is_full.any() or not numeral(cells[is_full.argmax()]).is_long or _hides_tiny_entry(cells, values):
+        return None
+    return replace(table, cells=values.astype(np.float32))
+
+
+def _are_singles(values: np.ndarray) -> bool:
+    with np.errstate(over="ignore", under="ignore"):
+        return bool((values.astype(np.float32) == values).all())
+
+
+def _hides_tiny_entry(cells: Any, values: np.ndarray) -> bool:
+    """Whether some cell is not zero, although its double is."""
+    if isinstance(cells, np.ndarray) and cells.dtype.kind == "f":
+        return False
+    return any(map(exact, set(map(cells.__getitem__, np.flatnonzero(values == 0).tolist()))))
 
 
 def _underflow(centre: Matrix, bits: int) -> fmpq:

@@ -11,7 +11,7 @@ from exactorder.algebra.questions import Semidefinite
 from exactorder.algebra.solve import solve
 from exactorder.algebra.vector import ONE, ZERO, Vector
 from exactorder.chains.operator import Operator
-from exactorder.chains.rounding.bounds import Box, Law, doubles, positive_part
+from exactorder.chains.rounding.bounds import Box, Law, positive_part
 
 _NEGLIGIBLE = 1e-6  # a relative bound below this is not worth sharpening
 _LARGEST_SHARPENED = 120
@@ -26,7 +26,9 @@ def above(estimate: float) -> fmpq:
 
 def _ratios(tops: Vector, bottoms: Vector) -> np.ndarray:
     """Return doubles for non-negative ratios, with none lost to underflow."""
-    return np.where(tops.nonzero(), np.maximum(doubles(tops / bottoms), 1e-300), 0)
+    (top, up), (bottom, down) = tops.frexp(), bottoms.frexp()
+    with np.errstate(over="ignore", under="ignore"):
+        return np.where(top, np.maximum(np.ldexp(top / bottom, up - down), 1e-300), 0)
 
 
 def _deviations(fitted: Vector, low: Vector, high: Vector) -> Vector:
