@@ -19,16 +19,34 @@ def clean_table(rows: list[Row]) -> Table | None:
     [1, 0]
     """
     rows = [row for row in rows if row.cells]
-    if table := _bordered(rows) or _rectangular(rows):
+    if table := _under_titles(rows):
         return table
-    # Under a title, only a table with its own heading is sure: else the title may be that heading.
-    for count, row in enumerate(rows[:_MOST_TITLES], 1):
-        if holds_entries(row.cells):
-            break
-        if table := _bordered(rows[count:]):
-            table.notes[:0] = map(skipped_note, rows[:count])
+    end = next((k for k in range(len(rows) - 1, 0, -1) if rows[k - 1].line + 1 < rows[k].line), 0)
+    if end and all(_is_prose(row.cells) for row in rows[end:]) and (table := _under_titles(rows[:end])):
+        table.notes += map(skipped_note, rows[end:])
+    return table
+
+
+def _under_titles(rows: list[Row]) -> Table | None:
+    for count in range(min(_MOST_TITLES, len(rows))):
+        titles, rest = rows[:count], rows[count:]
+        # A line above a table that has no heading may be that heading, unless it is plainly a title.
+        are_plain = all(_is_plain_title(row.cells, len(rest)) for row in titles)
+        if table := _bordered(rest) or (_rectangular(rest) if are_plain else None):
+            table.notes[:0] = map(skipped_note, titles)
             return table
+        if holds_entries(rest[0].cells):
+            break
     return None
+
+
+def _is_prose(cells: list[str]) -> bool:
+    return bool(re.search(r"[^\W\d]{3}", "".join(cells))) and not holds_entries(cells)
+
+
+def _is_plain_title(cells: list[str], size: int) -> bool:
+    words = list(filter(None, cells))
+    return size > 1 and len(words) - size not in (0, 1) and bool(SUBJECT.search(" ".join(words)))
 
 
 def _bordered(rows: list[Row]) -> Table | None:

@@ -118,8 +118,12 @@ def _heading(above: list[Row], body: list[Row]) -> Row | None:
             return False
         return len(filled) >= min(len(body), last - first) and (len(filled) > 1 or not cells[0])
 
-    full = [row for row in reversed(above) if is_full(row.cells)]
-    return max(full, key=lambda row: len(names.intersection(map(label_key, row.cells)))) if full else None
+    def named(row: Row) -> int:
+        return len(names.intersection(map(label_key, row.cells)))
+
+    # A line that is short of labels is still no title, if it holds nothing else.
+    full = [row for row in reversed(above) if is_full(row.cells) or named(row) == len(row.cells) > 1]
+    return max(full, key=named, default=None)
 
 
 def _ascending(cells: list[str]) -> bool:
@@ -137,9 +141,11 @@ def _assemble(heading: Row | None, body: list[Row], notes: list[str]) -> Table:
     first, last = _extent(body)
     has_labels = _starts_with_labels(heading, body)
     if heading and not has_labels and len(body) + 1 == last - first and "-" in "".join(heading.cells):
-        heading, body = None, [heading, *body]  # a first row of formulas with a slip in it
+        body = [heading, *body]  # a first row of formulas with a slip in it
+        heading = None
     if heading and not has_labels and SUBJECT.search(" ".join(heading.cells)):
-        heading, notes = None, [*notes, skipped_note(heading)]
+        notes.append(skipped_note(heading))
+        heading = None
     elif heading and not has_labels and heading.line + 1 < body[0].line and not notes:
         notes.append(heading_note(heading))
     names = [row.cells[first] for row in body] if has_labels else None

@@ -23,6 +23,7 @@ UNLABELLED_WEATHER = {
     "margins": ",,,,\n" + "".join(f",{row},\n" for row in PLAIN.split()),
     "title and footer": "Weather, 3 states\n\n" + PLAIN + "\nSource: our own\n",
     "prose over blanks": "Transition matrix of 3 states, daily\n" + PLAIN.replace(",", " "),
+    "footer as wide as the table": PLAIN.replace(",", " ") + "\nSource: our own",
     "caption": "Table 1\n" + PLAIN.replace(",", " "),
     "details": "Exported,2025-07-16,\nYear,2024,\n" + PLAIN,
     "title as wide as the table": "The transition matrix\n" + PLAIN.replace(",", " ") + ">>",
@@ -118,6 +119,7 @@ CLOSE_CALLS = [
     (",1,0\n0,.25,.75\n1,1,0", "3/4 1/4; 0 1", (0, 1)),
     (",0,1\n0,0,1\n1,1,0", "0 1; 1 0", (0, 1)),
     (",0,1\n0,,1\n1,0,", "0 0 1; 0 0 1; 1 0 0", (0, 1, 2)),
+    ("Table 2: transition matrix\nsun .5 .5\nfog 0 1", "1/2 1/2; 0 1", ("sun", "fog")),
     (",1\n1,", "0 1; 1 0", (0, 1)),
     (",1\n,1", "0 1; 0 1", (0, 1)),
     ("1,\n1,", "1 0; 1 0", (0, 1)),
@@ -227,6 +229,7 @@ BAD = [
     ("0," * 20_000 + "1", "limit"),
     ("1\n" * 10**6, "limit"),
     ("[" + ",".join(f'{{"k{i}":1}}' for i in range(50_000)) + "]", "limit"),
+    ("a;b\na;0;1\nb;1;0\nc;.5;.5", "'c' has a row but no column"),
     ("9**9**9", "."),
     ("1e999999999", "limit"),
 ]
