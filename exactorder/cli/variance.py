@@ -9,6 +9,7 @@ from exactorder.cli.options import Reading, plot_option, reading_chains, values
 from exactorder.cli.output import Answer, answering
 from exactorder.deadline import time_limit
 from exactorder.errors import Undecided
+from exactorder.formats.table import counted
 from exactorder.limits import MAX_DIGITS
 from exactorder.render.decimals import decimal_text, rounded
 from exactorder.render.plots import save_figure
@@ -45,7 +46,7 @@ def variance(
         rows = [[name, value]]
         if digits is not None:
             data["decimal"] = _decimal(value, digits)
-            rows.append([f"to {digits:,} digit{'s' * (digits > 1)}", data["decimal"]])
+            rows.append([f"to {counted(digits, 'digit')}", data["decimal"]])
         reports = [Report(f"Asymptotic variance in {file}", (), rows, chain.notes)]
         if series is not None:
             data["series"] = discretization_series(chain, f, series)

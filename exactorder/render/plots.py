@@ -144,7 +144,8 @@ def plane_plot(
             legend[name] = axes.fill_between(xs, clipped(lows), clipped(highs), color=colour, linewidth=0.3)
     for xs, ys, included in curves:
         if len(xs) == 1:
-            _dot(axes, xs[0], ys[0], included, _INK, "o")
+            name = "holds at the point" if included else "point left out"
+            legend[name] = _dot(axes, xs[0], ys[0], included, _INK, "o")
         else:
             name, style = ("holds on the curve", "-") if included else ("curve left out", "--")
             (legend[name],) = axes.plot(xs, clipped(ys), color=_INK, linestyle=style, linewidth=1.6)
@@ -211,9 +212,9 @@ def _figure(title: str, x_label: str, y_label: str, height: float = 4.0) -> tupl
     return figure, axes
 
 
-def _dot(axes: Axes, x: float, y: float, full: bool, colour: str, marker: str) -> None:
+def _dot(axes: Axes, x: float, y: float, full: bool, colour: str, marker: str) -> Any:
     face = colour if full else "white"
-    axes.plot([x], [y], marker, color=colour, markerfacecolor=face, markersize=8, zorder=3 + full)
+    return axes.plot([x], [y], marker, color=colour, markerfacecolor=face, markersize=8, zorder=3 + full)[0]
 
 
 def _legend(axes: Axes, artists: Mapping[str, Any]) -> None:

@@ -15,6 +15,8 @@ _SCREEN_ROWS = 60
 _PAPER_ROWS = 24
 _PAPER_COLUMNS = 8
 _PAPER_WIDTH = 72  # characters on a line of an article
+_SMALL_WIDTH = 115  # and in small type
+_SHORT_CELL = 26
 _MATRIX_SIDE = 10  # the most columns that amsmath's matrices take
 
 
@@ -52,14 +54,12 @@ class Report:
         lines = [" & ".join(map(_cell_latex, row)) + r" \\[2pt]" for row in table]
         if self.columns:
             lines.insert(1, r"\hline")
-        tabular = [
-            rf"\begin{{tabular}}{{{_alignment(table)}}}",
-            r"\hline",
-            *lines,
-            r"\hline",
-            r"\end{tabular}",
+        tabular = "\n".join([r"\hline", *lines, r"\hline"])
+        blocks = [
+            latex_text(self.title),
+            _fitted(table, tabular) if table else "",
+            *map(latex_text, self.notes),
         ]
-        blocks = [latex_text(self.title), "\n".join(tabular if table else ()), *map(latex_text, self.notes)]
         return "\n\n\\smallskip\n".join(rf"\noindent {block}" for block in blocks if block)
 
     def html(self) -> str:
@@ -184,9 +184,17 @@ def _paper_width(cell: Any) -> int:
     return max(map(len, text.split("/"))) if text.count("/") == 1 else len(text)
 
 
-def _alignment(table: Sequence[Sequence[Any]]) -> str:
-    """Return the column types: the widest columns wrap, and share the room that the others leave."""
+def _fitted(table: Sequence[Sequence[Any]], lines: str) -> str:
+    """Return the ``tabular``. Numbers cannot wrap, so a wide table of short cells is set in small type."""
     widths = _natural_widths(table)
+    is_small = _PAPER_WIDTH < sum(widths) <= _SMALL_WIDTH and max(widths) <= _SHORT_CELL
+    columns = "l" * len(widths) if is_small else _alignment(widths)
+    tabular = f"\\begin{{tabular}}{{{columns}}}\n{lines}\n\\end{{tabular}}"
+    return rf"{{\scriptsize\setlength{{\tabcolsep}}{{2pt}}{tabular}}}" if is_small else tabular
+
+
+def _alignment(widths: list[int]) -> str:
+    """Return the column types: the widest columns wrap, and share the room that the others leave."""
     if sum(widths) <= _PAPER_WIDTH:
         return "l" * len(widths)
     cap = max(cap for cap in range(1, _PAPER_WIDTH + 1) if sum(min(w, cap) for w in widths) <= _PAPER_WIDTH)

@@ -124,3 +124,8 @@ def test_latex_compiles_whatever_the_labels(run, tmp_path):
     ]
     assert [outcome.status for outcome in outcomes] == [0] * len(commands)
     assert_fits_a_page([outcome.out for outcome in outcomes], tmp_path)
+
+
+def test_a_wide_table_of_decimals_is_set_small_and_not_squeezed(run):
+    out = run("mixing G --latex", G="-1 1 0; 1 -3 2; 0 2 -2").out
+    assert r"\scriptsize" in out and "p{" not in out
