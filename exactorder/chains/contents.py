@@ -18,7 +18,8 @@ from exactorder.chains.operator import matrix_of
 from exactorder.chains.rounding import notes
 from exactorder.chains.rounding.bounds import ADVICE, Box, Law, Rounding, Status, logarithms
 from exactorder.chains.rounding.cells import Cells
-from exactorder.chains.rounding.fit import Fitted, Party, exact_law_within, fit, fitted_rows, parties_of
+from exactorder.chains.rounding.fit import Fitted, Party, exact_law_within, fit, parties_of
+from exactorder.chains.rounding.rows import fitted_rows
 from exactorder.chains.rounding.weights import law_readings, named_cells
 from exactorder.chains.states import States, cells_by_state, state_text
 from exactorder.chains.validation import signed_entries, unbalanced_state, validate, validate_weights

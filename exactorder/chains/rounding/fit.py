@@ -18,46 +18,14 @@ from exactorder.algebra import graph
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.vector import Vector
 from exactorder.chains.rounding import guesses
-from exactorder.chains.rounding.bounds import Box, Law, Rounding, logarithms, only, shortened, signs
-from exactorder.chains.rounding.system import Bands, Forms, System
+from exactorder.chains.rounding.bounds import Box, Law, Rounding, logarithms, only, shortened
+from exactorder.chains.rounding.equations import Forms
+from exactorder.chains.rounding.rows import fitted_rows, is_printed
+from exactorder.chains.rounding.system import Bands, System
 from exactorder.deadline import checkpoint
 from exactorder.errors import Undecided
 
-_DIGITS = 14
 _LARGEST_KEPT = 200  # states of a valid table whose own law, which may be long, is tried first
-
-
-def fitted_rows(box: Box) -> Matrix:
-    """Return a valid chain within bounds that hold one, with no regard to its law."""
-    centre = box.centre
-    if centre.values.is_rational() and not _is_printed(box):
-        movable = (box.high.values - box.low.values).nonzero()
-        short = only(centre.values, ~movable) + shortened(only(centre.values, movable), _DIGITS)
-        if box.contains(matrix := _balanced(box, short, lambda room: shortened(room, 1))):
-            return matrix
-    return _balanced(box, centre.values, lambda room: room)
-
-
-def _is_printed(box: Box) -> bool:
-    """Whether the centre has short decimals, and not all the digits of a float."""
-    sample = box.centre.values[:50]
-    return sample.is_rational() and shortened(sample, _DIGITS - 1) == sample
-
-
-def _balanced(box: Box, values: Vector, rough: Callable[[Vector], Vector]) -> Matrix:
-    """Let the diagonal take up what a row misses if it can, and else every entry, in proportion to its room."""
-    rows, size, total = box.centre.rows, box.centre.size, int(box.discrete)
-    rest = -values.sum_by(rows, size) + total
-    too_low, too_high = signs(rest - box.low.diagonal) < 0, signs(box.high.diagonal - rest) < 0
-    if (unfit := too_low | too_high).any():
-        middle = (box.low.diagonal + box.high.diagonal) / 2
-        room = only(values - box.low.values, too_low[rows]) + only(box.high.values - values, too_high[rows])
-        room = rough(room)
-        whole = room.sum_by(rows, size) + only(box.high.diagonal - middle, unfit)
-        shares = ((rest - middle)[unfit] / whole[unfit]).spread(np.flatnonzero(unfit), size)
-        values += room * shares[rows]
-        rest = -values.sum_by(rows, size) + total
-    return box.centre.with_values(values, rest)
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +98,7 @@ class _Group:
     @cached_property
     def starts(self) -> dict[Party, Matrix]:
         return {
-            party: fitted_rows(box) if _is_printed(box) else box.centre for party, box in self.boxes.items()
+            party: fitted_rows(box) if is_printed(box) else box.centre for party, box in self.boxes.items()
         }
 
     @cached_property
@@ -144,7 +112,7 @@ class _Group:
     @cached_property
     def is_valid_as_written(self) -> bool:
         return len(self.support) <= _LARGEST_KEPT and all(
-            _is_printed(box) and self.starts[party].values == box.centre.values
+            is_printed(box) and self.starts[party].values == box.centre.values
             for party, box in self.boxes.items()
         )
 

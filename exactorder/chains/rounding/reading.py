@@ -114,7 +114,7 @@ def as_singles(table: Table) -> Table | None:
 
 def _are_singles(values: np.ndarray) -> bool:
     with np.errstate(over="ignore", under="ignore"):
-        return bool((values.astype(np.float32) == values).all())
+        return bool((np.isfinite(values) & (values.astype(np.float32) == values)).all())
 
 
 def _hides_tiny_entry(cells: Any, values: np.ndarray) -> bool:
