@@ -1,13 +1,10 @@
 """Tuples of exact numbers whose SymPy forms are built only when they are read."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import sympy
-from flint import acb, arb
 
-from exactorder.algebra.evaluate import accurate_ball
 from exactorder.algebra.numbers import to_sympy
 from exactorder.algebra.roots.real import RealRoot
 from exactorder.algebra.roots.writing import abridged
@@ -15,19 +12,6 @@ from exactorder.render.numbers import short_text
 from exactorder.render.report import Displayed
 
 _MOST_PRINTED = 24
-
-
-@dataclass(frozen=True)
-class Constant:
-    """A SymPy constant that prints from rigorous balls, as SymPy is slow to evaluate a ``CRootOf``."""
-
-    expr: sympy.Expr
-
-    def ball(self, bits: int) -> acb | arb:
-        return accurate_ball(self.expr, bits)
-
-    def to_sympy(self) -> sympy.Expr:
-        return self.expr
 
 
 def cell_of(value: Any) -> Any:

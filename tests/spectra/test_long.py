@@ -7,10 +7,11 @@ from itertools import combinations
 import numpy as np
 import pytest
 import sympy
-from flint import fmpq, fmpq_mat
+from flint import fmpq, fmpq_mat, fmpz_poly
 
 import exactorder as eo
 from exactorder.algebra import dense
+from exactorder.algebra.roots.real import real_roots
 from exactorder.algebra.spectral.pencils import _minor_denominator, pencil_polynomial
 from exactorder.render.numbers import full_text
 
@@ -44,6 +45,12 @@ def test_a_formula_that_is_never_real_shows_its_i():
 def test_values_that_read_the_same_are_told_apart():
     G = eo.Generator([[-1, 1], [1, -1]])
     assert "≈4.678811484e-14 less under Q" in eo.dominates(G.discretize(15), G.discretize(30)).reason
+
+
+def test_a_root_of_high_degree_is_refined_in_balls():
+    (root,) = real_roots(fmpz_poly([-2, *[0] * 299, 1]), low=0)
+    root.narrow(500)
+    assert root.low**300 < 2 < root.high**300 and root.high - root.low < fmpq(1, 2**499)
 
 
 def test_a_sum_over_roots_has_latex():

@@ -19,6 +19,7 @@ from exactorder.algebra.roots.writing import Coefficients, indexed_root
 from exactorder.deadline import checkpoint
 
 START_BITS = 112  # enough to print a number
+_EXACT_BITS = 2**13  # a value of a polynomial that is no longer than this is found exactly
 
 
 def precisions(start: int = START_BITS) -> Iterator[int]:
@@ -76,7 +77,7 @@ class RealRoot:
         width = (b - a) / 2 if width is None else width
         if b - a <= width:
             return
-        at_a, at_b, bits = self.poly(a), self.poly(b), 1
+        at_a, at_b, bits = _near_value(self.poly, a), _near_value(self.poly, b), 1
         while b - a > width:
             checkpoint()
             parts = 2 ** min(bits, (((b - a) / width).ceil() - 1).bit_length())
@@ -85,7 +86,7 @@ class RealRoot:
             guess = a + parts * left // (left - right) * step
             for point in (guess, guess + step):
                 if a < point < b:
-                    value = self.poly(point)
+                    value = _near_value(self.poly, point)
                     a, at_a, b, at_b = (
                         (point, value, b, at_b) if (value > 0) == (at_a > 0) else (a, at_a, point, value)
                     )
@@ -195,6 +196,19 @@ class RealRoot:
 
 
 _COMPARABLE = (RealRoot, fmpq, fmpz, int)
+
+
+def _near_value(poly: fmpz_poly, point: fmpq) -> fmpq:
+    """Return a number with the sign of ``poly(point)``, near enough for the secant. Balls serve while shorter."""
+    size = point.height_bits()
+    for bits in precisions(2 * size + 64):
+        if poly.degree() * size <= max(bits, _EXACT_BITS):
+            break
+        with ctx.workprec(bits):
+            value = arb_poly(poly)(arb(point))
+        if value.rel_accuracy_bits() > size:
+            return value.mid().fmpq()
+    return poly(point)
 
 
 def _restore(coefficients: list[fmpz], low: fmpq, high: fmpq) -> RealRoot:
