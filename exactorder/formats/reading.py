@@ -21,6 +21,7 @@ from exactorder.render.escape import printable
 
 Source = str | os.PathLike[str] | IO[str] | IO[bytes]
 _JSON = re.compile(r'\s*(?://.*\n\s*)?(?:\[\s*)?\{\s*["}]')
+_KNITTED = re.compile(r"^#[#>](?: |$)", re.MULTILINE)  # what R Markdown puts before each line of output
 _FENCE = re.compile(r"^[ \t]*```.*$", re.MULTILINE)
 
 
@@ -145,6 +146,8 @@ def _text_table(text: str) -> Table:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if "```" in text:
         text = _FENCE.sub("", text)
+    if _KNITTED.match(text.lstrip()) and all(map(_KNITTED.match, filter(None, text.split("\n")))):
+        text = _KNITTED.sub("", text)
     if not text or text.isspace():
         raise InvalidInput("it is empty.")
     if "\0" in text:

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import exactorder as eo
+from exactorder.render.plots import Curve, plane_plot
 from tests.render.tex import assert_fits_a_page
 
 ABSORBING = "1 0 0; 1/4 1/4 1/2; 0 0 1"
@@ -129,3 +130,8 @@ def test_latex_compiles_whatever_the_labels(run, tmp_path):
 def test_a_wide_table_of_decimals_is_set_small_and_not_squeezed(run):
     out = run("mixing G --latex", G="-1 1 0; 1 -3 2; 0 2 -2").out
     assert r"\scriptsize" in out and "p{" not in out
+
+
+def test_an_isolated_point_is_named_in_the_legend():
+    figure = plane_plot("s", "t", (0, 1, 0, 1), [], [Curve([0.5], [0.5])])
+    assert [text.get_text() for text in figure.axes[0].get_legend().get_texts()] == ["holds at the point"]
