@@ -51,6 +51,12 @@ def test_regions_have_exact_ends(claim, expected):
     assert not verdict.region.contains(verdict.point)
 
 
+def test_a_power_of_a_cube_root_is_its_radicand():
+    assert eo.is_psd(
+        [[1, sympy.cbrt(t) * (sympy.cbrt(t) ** 2 + 1)], [t + sympy.cbrt(t), 4]]
+    ).region.as_set() == Interval(0, 1)
+
+
 def test_minima_under_a_change_of_variable():
     assert (best := eo.minimize("t - sqrt(t)")).value == -HALF / 2 and best.argmin == {HALF / 2}
     assert (best := eo.minimize("exp(1/t) + 4exp(-1/t)")).value == 4 and best.argmin == {1 / log(2)}

@@ -51,6 +51,31 @@ def test_chain_regions_agree_with_substitution(order, reversible, variables, see
     )
 
 
+def test_a_curve_on_which_the_system_is_singular():
+    # The determinant of the first chain vanishes on a curve that only touches the admissible values.
+    def rates(a, b, c):
+        flows = {(0, 1): a, (1, 0): a, (0, 2): b, (2, 0): b / 3, (1, 2): c, (2, 1): c / 3}
+        return eo.Generator(flows, pi=[1, 1, 3], where="0 <= s <= 1, 0 <= t <= 1")
+
+    P, Q = rates(t, sympy.Min(s, 1 - s), (2 * t - 1) ** 2), rates(1, sympy.S.One, 2 * s**2)
+    points = [{s: sympy.Rational(i, 2), t: sympy.Rational(j, 2)} for i in range(3) for j in range(3)]
+
+    def decide(P, Q):
+        return eo.dominates(P, Q, cost=(2, 1))
+
+    check_region(decide(P, Q), lambda point: decide(P.subs(point), Q.subs(point)), points)
+
+
+def test_three_weights_that_may_vanish():
+    target = [[1, s], [t, sympy.Symbol("u")]]
+    assert eo.dominates(eo.samplers.gibbs(target, scan="systematic"), eo.samplers.gibbs(target))
+
+
+def test_a_kink_that_changes_nothing_is_left_out_of_the_condition():
+    condition = eo.prove("(|t - 1| + 1)(1 - 2s) >= 0", where="t > 0").region.as_condition()
+    assert condition == (t > 0) & (s <= sympy.S.Half)
+
+
 def to_z3(x):
     if x.is_Rational:
         return z3.Q(x.p, x.q)

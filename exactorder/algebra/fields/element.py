@@ -174,7 +174,8 @@ class Element:
         """Return a ball around the value at a point, at the working precision."""
         used = self.generators
         balls = [g.enclosure(point) if g in used else arb(0) for g in self.field.generators]
-        return _enclosure(self.numerator, balls) / _enclosure(self.denominator, balls)
+        top = _enclosure(self.numerator, balls)
+        return top if self.denominator.is_one() else top / _enclosure(self.denominator, balls)
 
     def shrunk(self) -> Element:
         """Return the same number in the smallest field, with the largest step in each exponential."""

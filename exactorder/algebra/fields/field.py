@@ -38,10 +38,12 @@ class Field:
                 relations.append(
                     (k, generator.minimal.degree(), from_univariate(generator.minimal, k, self.context))
                 )
-            elif isinstance(generator, Kink) or (isinstance(generator, Opaque) and generator.is_square_root):
-                argument = generator.arguments[0]
-                inside = self.embed(argument.numerator, argument.field)
-                relations.append((k, 2, x**2 - (inside**2 if isinstance(generator, Kink) else inside)))
+            elif isinstance(generator, Kink):
+                inside = self.embed(generator.argument.numerator, generator.argument.field)
+                relations.append((k, 2, x**2 - inside**2))
+            elif isinstance(generator, Opaque) and (index := generator.root_index):
+                base = generator.operands[0]
+                relations.append((k, index, x**index - self.embed(base.numerator, base.field)))
         return relations
 
     def reduce(self, poly: fmpq_mpoly) -> fmpq_mpoly:

@@ -253,9 +253,13 @@ class Opaque(Generator):
         return f"{name}({', '.join(map(repr, self.operands))})"
 
     @property
-    def is_square_root(self) -> bool:
-        """Whether this is the square root of a polynomial, which then is its square."""
-        return self.function is sympy.Pow and self._argument_keys()[1] == fmpq(1, 2)
+    def root_index(self) -> int:
+        """q if this is the q-th root of a polynomial, which then is its q-th power, and otherwise 0."""
+        if self.function is not sympy.Pow:
+            return 0
+        base, exponent = self.operands
+        is_polynomial = not isinstance(base, fmpq) and base.denominator.is_one()
+        return int(exponent.q) if is_polynomial and isinstance(exponent, fmpq) and exponent.p == 1 else 0
 
     @cached_property
     def known_sign(self) -> int:  # type: ignore[override]

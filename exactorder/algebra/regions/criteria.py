@@ -215,20 +215,24 @@ class Definite(Closed):
 class Ordered(Closed):
     """The sorted roots of one polynomial are at most those of another. That changes only where two meet."""
 
+    question: OrderedRoots
+
     def __init__(self, question: OrderedRoots, facts: Facts) -> None:
         super().__init__(facts)
         self.question = question
-        self._polynomials = question.polynomials
-        self.numbers = [c for poly in self._polynomials for c in poly.coefficients]
+
+    @cached_property
+    def numbers(self) -> list[Number]:  # type: ignore[override]
+        return [c for poly in self.question.polynomials for c in poly.coefficients]
 
     @cached_property
     def boundary(self) -> Number:
         """The resultant of the distinct factors that the two polynomials do not share."""
-        z = variable()
-        first, second = (poly(z) for poly in self._polynomials)
+        z, polynomials = variable(), self.question.polynomials
+        first, second = (poly(z) for poly in polynomials)
         if common_field([first, second]).relations:
-            shared = self._polynomials[0].gcd(self._polynomials[1])
-            first, second = ((poly // shared)(z) for poly in self._polynomials)
+            shared = polynomials[0].gcd(polynomials[1])
+            first, second = ((poly // shared)(z) for poly in polynomials)
         ratio = first / second
         if not isinstance(ratio, Element) or not z.names <= ratio.names:
             return ONE

@@ -1,6 +1,6 @@
 """The set on which a family holds, as intervals or as a short condition."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cmp_to_key
 from itertools import groupby, product
@@ -23,6 +23,7 @@ from exactorder.algebra.regions.conditions import (
     Signs,
     all_of,
     any_of,
+    conjuncts,
 )
 from exactorder.algebra.regions.criteria import Definite
 from exactorder.algebra.regions.cylinders import Cell
@@ -90,9 +91,37 @@ def description(family: Family, facts: Facts) -> Condition:
             return any_of(_on_sheet(family, facts, sheet) for sheet in found)
     if len(facts.box) <= 2:
         with suppress(Undecided):
-            return any_of(map(_short_condition, partitions(family, facts)))
+            return _union(map(_short_condition, partitions(family, facts)), facts)
     checkpoint()
     return any_of(_defining_condition(*branch) for branch in branches(family, facts))
+
+
+def _union(conditions: Iterable[Condition], facts: Facts) -> Condition:
+    """Return that one of the conditions is met, and join two that differ only in the side of a kink."""
+    terms: list[Condition] = []
+    for condition in conditions:
+        for other in terms[::-1]:
+            if (joined := _across_a_kink(condition, other, facts.box)) is not None:
+                terms.remove(other)
+                condition = joined
+        terms.append(condition)
+    return any_of(terms)
+
+
+def _across_a_kink(first: Condition, second: Condition, names: Collection[str]) -> Condition | None:
+    """``A and x ≥ 0``, or ``B and x < 0``, is ``A and B`` if the first implies B and the second implies A."""
+    one, other = conjuncts(first), conjuncts(second)
+    for a, b in product(one, other):
+        if isinstance(a, Sign) and b == Sign(a.number, ANY_SIGN - a.allowed):
+            rest = all_of(part for part in dict.fromkeys([*one, *other]) if part not in (a, b))
+            sides = ((Facts(names).given(side), conjuncts(side)) for side in (first, second))
+            if all(
+                part in own or facts.simplify(part) is TRUE
+                for facts, own in sides
+                for part in conjuncts(rest)
+            ):
+                return Facts(names).given(rest).condition()
+    return None
 
 
 def _on_sheet(family: Family, facts: Facts, sheet: Sheet) -> Condition:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, Protocol, Self
 
+import sympy
+
 from exactorder.algebra.fields.generators import Exponential, Generator
 from exactorder.algebra.fields.substitution import kinks
 from exactorder.algebra.fields.univariate import as_univariate
@@ -17,6 +19,7 @@ from exactorder.algebra.regions.axes import parameter_value
 from exactorder.algebra.regions.conditions import (
     NEGATIVE,
     NONNEGATIVE,
+    NONZERO,
     NULL,
     POSITIVE,
     Condition,
@@ -143,6 +146,18 @@ def sheets(factor: Element, facts: Facts) -> list[Sheet] | None:
         poly = as_univariate(factor.numerator, factor.field.index[axes[0].key]).numer()
         return _sheets(axes[0], map(exact, real_roots(poly, *facts.side(axes[0])[:2])), facts, None)
     return None
+
+
+def walls_holding(factor: Element, facts: Facts) -> list[Sheet] | None:
+    """Return the closed walls of the box if the factor is 0 nowhere else, as with ``s·t + s·u + t·u``."""
+    walls = [
+        Sheet(name, end, exact(sympy.Symbol(name)) - end)
+        for name, side in facts.box.items()
+        for end, is_closed in zip(side[:2], side[2:], strict=True)
+        if is_closed and name in factor.names
+    ]
+    inside = facts.given(all_of(Sign(wall.equation, NONZERO) for wall in walls))
+    return walls if inside.is_empty or 0 not in inside.signs_of(factor) else None
 
 
 def _never_both_zero(a: Number, b: Number, factor: Element, facts: Facts) -> bool:

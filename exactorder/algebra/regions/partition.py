@@ -11,7 +11,7 @@ from exactorder.algebra.regions.conditions import NULL, Sign, denominators, numb
 from exactorder.algebra.regions.criteria import Definite, Ordered, criteria
 from exactorder.algebra.regions.cylinders import Cell
 from exactorder.algebra.regions.facts import Facts
-from exactorder.algebra.regions.families import Family, Sheet, branches, sheets
+from exactorder.algebra.regions.families import Family, Sheet, branches, sheets, walls_holding
 from exactorder.algebra.regions.space import Space
 from exactorder.errors import Undecided
 from exactorder.render.numbers import short_text
@@ -22,10 +22,14 @@ class Rule:
 
     def __init__(self, family: Family, facts: Facts, dimension: int) -> None:
         self.family, self._facts, self._dimension = family, facts, dimension
-        self.criteria = list(criteria(family.question(), facts))
+        try:
+            self.criteria, structure = list(criteria(family.question(), facts)), family.structure()
+        except ZeroDivisionError:
+            # A valid chain has no singular system, so at every admissible value some entry vanishes.
+            self.criteria, structure = [], family.numbers()
         self.numbers = [x for criterion in self.criteria for x in criterion.numbers]
         self.special = facts.vanishing_factors(
-            [*family.structure(), *denominators([*family.numbers(), *self.numbers])]
+            [*structure, *denominators([*family.numbers(), *self.numbers])]
         )
 
     @cached_property
@@ -73,8 +77,10 @@ class Rule:
 
 
 def solved(factor: Element, facts: Facts) -> list[Sheet]:
-    if (found := sheets(factor, facts)) is not None:
-        return found
+    """Return sheets that together hold every admissible zero of the factor."""
+    for solver in (sheets, walls_holding):
+        if (found := solver(factor, facts)) is not None:
+            return found
     raise Undecided(
         f"The question changes its form where {short_text(to_sympy(factor))} = 0, and that cannot be solved "
         "for a parameter. Exclude those values with where=, or substitute a number for one parameter."

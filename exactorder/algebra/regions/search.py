@@ -99,10 +99,17 @@ def _on_sheets(family: Family, facts: Facts, found: Iterable[Sheet]) -> Point | 
 
 def _is_plainly_true(family: Family, facts: Facts) -> bool:
     """Try the proofs that need no split of the whole family at its kinks."""
-    if any(is_implied(question, facts) for question in family.sufficient()):
-        return True
-    is_exact = bool(kinks(family.numbers())) and not facts.vanishing_factors(family.structure())
-    return is_exact and is_implied(family.question(), facts)
+    has_cheaper = False
+    for question in family.sufficient():
+        if is_implied(question, facts):
+            return True
+        has_cheaper = True
+    if has_cheaper and len(facts.box) <= 2:  # a system with kinks in it costs far more than all its cases
+        return False
+    with suppress(ZeroDivisionError):  # which ``Rule`` deals with
+        is_exact = bool(kinks(family.numbers())) and not facts.vanishing_factors(family.structure())
+        return is_exact and is_implied(family.question(), facts)
+    return False
 
 
 def is_implied(question: Question, facts: Facts) -> bool:
