@@ -177,6 +177,10 @@ class Matrix:
     def off_diagonal_sums(self) -> Vector:
         return self.values.sum_by(self.rows, self.size)
 
+    def as_laplacian(self) -> Matrix:
+        """Return the Laplacian of these rates: their negatives, with the diagonal that makes each row sum to 0."""
+        return Matrix(self.rows, self.columns, -self.values, self.off_diagonal_sums())
+
     def row_sums(self) -> Vector:
         return self.off_diagonal_sums() + self.diagonal
 

@@ -30,6 +30,8 @@ class Vector:
     """An immutable vector. Long vectors of small fractions are packed into two int64 arrays."""
 
     __slots__ = ("_items", "_packed")
+    _items: np.ndarray | None
+    _packed: Packed | None
 
     def __init__(self, data: np.ndarray | Packed) -> None:
         self._items, self._packed = (None, data) if isinstance(data, Packed) else (data, None)

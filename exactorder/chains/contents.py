@@ -90,7 +90,7 @@ def _exact_contents(entries: Entries, states: States, given: _Given | None, cond
     laplacian = matrix_of(matrix, discrete)
     if not matrix.is_rational:
         # Rows may sum rightly only where the conditions hold, but the theory needs an identity.
-        laplacian = laplacian.with_diagonal(-laplacian.off_diagonal_sums())
+        laplacian = matrix.as_laplacian()
     if given is None or weights is None:
         return Contents(Numbers(laplacian, None, entries.notes), conditions, origin)
     is_stationary = unbalanced_state(laplacian, weights, domain) is None
@@ -161,7 +161,7 @@ def _wrong_pi(
     matrix: Matrix, states: States, given: _Given, domain: Domain, excess: str = ""
 ) -> InvalidInput:
     weights = given.readings[0].centre
-    laplacian = (-matrix).with_diagonal(matrix.off_diagonal_sums())
+    laplacian = matrix.as_laplacian()
     misses = laplacian.T.apply(weights) / weights.sum()
     if misses.is_rational():
         i = int(logarithms(misses).argmax())

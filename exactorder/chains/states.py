@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import sympy
 
+from exactorder.algebra.numbers import Number, exact, known_sign
 from exactorder.algebra.vector import Vector
 from exactorder.errors import InvalidInput
 from exactorder.render.numbers import short_text
@@ -103,3 +104,12 @@ def whole_number(value: Any, name: str, least: int = 0) -> int:
     if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
         raise InvalidInput(f"{name} must be an integer of at least {least}, not {short_text(value)}.")
     return int(value)
+
+
+def duration(value: Any, name: str, discrete: bool) -> int | Number:
+    """Read a count of steps as an ``int``, and a time as an exact number. No time at all is 0 steps."""
+    if discrete:
+        return whole_number(value, name)
+    if known_sign(time := exact(value)) < 0:
+        raise InvalidInput(f"{name} must be a time of at least 0, not {short_text(time)}.")
+    return time or 0

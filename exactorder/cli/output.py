@@ -31,12 +31,13 @@ class Answer:
 
 
 def answering(command: Callable[..., Answer]) -> Callable[..., int]:
-    """Give a command --json and --latex, and a spinner while it works."""
+    """Give a command --json, --latex and --all, and a spinner while it works."""
 
     @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every exact value whole.")
     @click.option("--latex", is_flag=True, help="Print LaTeX, which needs amsmath alone.")
+    @click.option("--all", "whole", is_flag=True, help="Print every row of a long table.")
     @wraps(command)
-    def run(as_json: bool, latex: bool, **options: Any) -> int:
+    def run(as_json: bool, latex: bool, whole: bool, **options: Any) -> int:
         if as_json and latex:
             raise click.UsageError("Give --json or --latex, not both.")
         is_typing = "-" in options.values() and sys.stdin is not None and sys.stdin.isatty()
@@ -45,7 +46,7 @@ def answering(command: Callable[..., Answer]) -> Callable[..., int]:
             if as_json:
                 text = json.dumps(answer.data, indent=2, default=full_text)
             else:
-                text = "\n\n".join(map(Report.latex if latex else Report.text, answer.reports))
+                text = "\n\n".join(table.latex() if latex else table.text(whole) for table in answer.reports)
         try:
             _print(text, sys.stdout)
         except BrokenPipeError:

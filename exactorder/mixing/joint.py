@@ -13,7 +13,7 @@ from flint import arb, fmpq, fmpq_mat, fmpz, fmpz_mat
 
 from exactorder.algebra import dense
 from exactorder.algebra.matrix import Matrix
-from exactorder.algebra.numbers import Number, exact, is_constant, sign
+from exactorder.algebra.numbers import Number
 from exactorder.algebra.powers import require_short_power
 from exactorder.algebra.regions.domain import EVERYWHERE, Domain
 from exactorder.algebra.spectral.exponential import MOST_FORMULA_TERMS, Exponential
@@ -21,14 +21,13 @@ from exactorder.algebra.vector import ONE, Vector, objects
 from exactorder.chains.build import as_chain, as_process
 from exactorder.chains.chain import Chain
 from exactorder.chains.discretized import Discretized
-from exactorder.chains.states import whole_number
+from exactorder.chains.states import duration, whole_number
 from exactorder.deadline import checkpoint
-from exactorder.errors import InvalidInput, Undecided
+from exactorder.errors import Undecided
 from exactorder.mixing import limbs
 from exactorder.mixing.arithmetic import Arithmetic, Constants, Value, arithmetic_for
 from exactorder.mixing.combinations import Combination, Flow
 from exactorder.mixing.limbs import Limbs
-from exactorder.render.numbers import short_text
 
 FULL_LENGTH_ENTRIES = 100  # a power holds, in all, at most this many numbers of the greatest length
 
@@ -162,11 +161,7 @@ class Passage:
         if isinstance(process, Discretized):
             return cls(process.generator, process.delta * whole_number(lag, name) or 0)
         chain = as_chain(process)
-        if chain.discrete:
-            return cls(chain, whole_number(lag, name))
-        if is_constant(time := exact(lag)) and sign(time) < 0:
-            raise InvalidInput(f"{name} must be a time of at least 0, not {short_text(lag)}.")
-        return cls(chain, time or 0)
+        return cls(chain, duration(lag, name, chain.discrete))
 
     def transitions(self) -> Joint:
         """Return the laws after this passage from every state. Their stationary law is not looked at."""

@@ -38,9 +38,9 @@ class Report:
     rows: Sequence[Sequence[Any]] = ()
     notes: Sequence[str] = ()
 
-    def text(self) -> str:
-        """Return aligned columns for a terminal. A long table loses its middle rows."""
-        table = [[_cell_text(cell) for cell in row] for row in self._table(_SCREEN_ROWS)]
+    def text(self, whole: bool = False) -> str:
+        """Return aligned columns for a terminal. A long table loses its middle rows, unless it is asked for whole."""
+        table = [list(map(_cell_text, row)) for row in self._table(len(self.rows) if whole else _SCREEN_ROWS)]
         widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
         if self.columns:
             table.insert(1, ["-" * width for width in widths])

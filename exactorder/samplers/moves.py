@@ -24,7 +24,7 @@ def off_diagonal(matrix: Matrix) -> Matrix:
 
 
 def laplacian_of(moves: Matrix) -> Matrix:
-    return (-moves).with_diagonal(moves.off_diagonal_sums())
+    return moves.as_laplacian()
 
 
 def in_turn(updates: Iterable[Matrix]) -> Matrix:

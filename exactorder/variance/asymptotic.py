@@ -67,12 +67,16 @@ def _form_by_linearity(operator: Operator, functions: list[Vector]) -> VarianceF
     return VarianceForm(*(dense.product(dense.product(coefficients, part), coefficients.T) for part in form))
 
 
-def poisson_solution(chain: Any, f: Any) -> tuple[sympy.Expr, ...]:
+def poisson_solution(chain: Any, f: Any) -> tuple[sympy.Expr, ...] | sympy.Expr:
     """Return the centred ``g`` with ``(I − P)g = f``, or ``−Gg = f``, for centred ``f``, on every state.
+
+    On an infinite space, ``g`` is a polynomial.
 
     >>> poisson_solution([["3/4", "1/4"], ["1/4", "3/4"]], [1, 0])
     (1, -1)
     """
+    if hasattr(chain, "poisson_solution"):
+        return chain.poisson_solution(f)
     chain = as_chain(chain)
     operator, support, values = chain.operator, chain.support, chain.values(f)
     centred = values - operator.mean(values[support])

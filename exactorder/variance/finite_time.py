@@ -5,17 +5,16 @@ from typing import Any
 import sympy
 
 from exactorder.algebra.matrix import Matrix
-from exactorder.algebra.numbers import Number, exact, known_sign, to_sympy
+from exactorder.algebra.numbers import Number, to_sympy
 from exactorder.algebra.powers import power_apply
 from exactorder.algebra.spectral.closed_forms import EXP, closed_form
 from exactorder.algebra.spectral.resolvent import Resolvent, moments
 from exactorder.algebra.vector import ONE, Vector
 from exactorder.chains.build import as_chain, as_process
 from exactorder.chains.discretized import Discretized
-from exactorder.chains.states import whole_number
+from exactorder.chains.states import duration, whole_number
 from exactorder.chains.validation import start_law
 from exactorder.errors import InvalidInput
-from exactorder.render.numbers import short_text
 
 
 def autocovariance(chain: Any, f: Any, lag: Any) -> sympy.Expr:
@@ -29,7 +28,7 @@ def autocovariance(chain: Any, f: Any, lag: Any) -> sympy.Expr:
         return autocovariance(process.generator, f, process.delta * whole_number(lag, "lag"))
     operator, (values,) = process.represent([f])
     weighted = operator.gram.apply(operator.centre(values)) / operator.mass
-    return _evolved(weighted, operator.step, values, _duration(lag, "lag", operator.discrete))
+    return _evolved(weighted, operator.step, values, duration(lag, "lag", operator.discrete))
 
 
 def mean_squared_error(P: Any, f: Any, n: Any, start: Any = None) -> sympy.Expr:
@@ -41,7 +40,7 @@ def mean_squared_error(P: Any, f: Any, n: Any, start: Any = None) -> sympy.Expr:
     3/4
     """
     chain = as_chain(P)
-    if not (n := _duration(n, "n", chain.discrete)):
+    if not (n := duration(n, "n", chain.discrete)):
         raise InvalidInput("n must be positive: at least 1 for a kernel.")
     size, values = chain.size, chain.values(f)
     centred = values - chain.probabilities.dot(values)
@@ -59,19 +58,10 @@ def mean_squared_error(P: Any, f: Any, n: Any, start: Any = None) -> sympy.Expr:
     return _evolved(left, recurrence, Vector.unit(one + 1, one), n)
 
 
-def _duration(value: Any, name: str, discrete: bool) -> int | Number:
-    """Read a count of steps as an ``int``, and a time as an exact number."""
-    if discrete:
-        return whole_number(value, name)
-    if known_sign(time := exact(value)) < 0:
-        raise InvalidInput(f"{name} must be a time of at least 0, not {short_text(time)}.")
-    return time
-
-
-def _evolved(left: Vector, matrix: Matrix, right: Vector, duration: int | Number) -> sympy.Expr:
+def _evolved(left: Vector, matrix: Matrix, right: Vector, length: int | Number) -> sympy.Expr:
     """Return ``leftᵀ·matrix^steps·right``, or ``leftᵀ·exp(time·matrix)·right`` in closed form."""
-    if isinstance(duration, int) or not duration:
-        return to_sympy(left.dot(power_apply(matrix, right, duration or 0)))
+    if isinstance(length, int):
+        return to_sympy(left.dot(power_apply(matrix, right, length)))
     rates = matrix.to_dense()
     resolvent = Resolvent.of(rates)
-    return closed_form(resolvent.poles(moments(rates, left, right, resolvent.degree)), EXP, duration)
+    return closed_form(resolvent.poles(moments(rates, left, right, resolvent.degree)), EXP, length)

@@ -135,3 +135,9 @@ def test_a_wide_table_of_decimals_is_set_small_and_not_squeezed(run):
 def test_an_isolated_point_is_named_in_the_legend():
     figure = plane_plot("s", "t", (0, 1, 0, 1), [], [Curve([0.5], [0.5])])
     assert [text.get_text() for text in figure.axes[0].get_legend().get_texts()] == ["holds at the point"]
+
+
+def test_all_prints_every_row_of_a_long_table(run):
+    cycle = "\n".join(",".join(str(int(j == (i + 1) % 70)) for j in range(70)) for i in range(70))
+    assert run("inspect C --no-spectrum", C=cycle).out.count(" 1/70\n") < 70
+    assert run("inspect C --no-spectrum --all", C=cycle).out.count(" 1/70\n") == 70

@@ -1,6 +1,6 @@
 import random
 from fractions import Fraction
-from itertools import product
+from itertools import pairwise, product
 from math import prod
 
 import pytest
@@ -102,7 +102,7 @@ def test_finite_time_moments_against_all_paths(rng):
     def expectation(law, statistic):
         paths = product(range(3), repeat=n)
         return sum(
-            law[x[0]] * prod(matrix[i][j] for i, j in zip(x, x[1:], strict=False)) * statistic(x)
+            law[x[0]] * prod(matrix[i][j] for i, j in pairwise(x)) * statistic(x)
             for x in paths
         )
 

@@ -244,3 +244,8 @@ def test_hypotheses_on_parameters_become_the_domain():
     student = general.diffusion(-x, 2 + 2 * s * x**2, x)
     assert eo.prove(s < 1, where=student).holds and not eo.prove(3 * s < 1, where=student).holds
     assert eo.prove(3 * s < 1, where=student.domain_for(2)).holds
+
+
+def test_the_poisson_solution_is_a_polynomial():
+    x = sympy.Symbol("x")
+    assert eo.poisson_solution(eo.general.autoregression("1/2", 1), "x").expand() == 2 * x

@@ -100,3 +100,11 @@ def test_the_region_in_one_parameter():
     verdict = ordered(rows("-t t 0; t -t-1 1; 0 1 -1"), rows("-1 1 0; 1 -3 2; 0 2 -2"))
 
     assert verdict.region.as_set() == sympy.Interval(2, sympy.oo)
+
+
+def test_tiny_gaps_of_very_long_entries_are_separated():
+    a, half = sympy.Rational(1, 10**10_000 + 7), sympy.Rational(1, 2)
+    slow = eo.Kernel([[1 - a, a, 0], [a, half, half - a], [0, half - a, half + a]])
+    verdict = eo.dominates(slow, slow @ slow, "eigenvalue")
+    assert not verdict and 1 - 4 * a < verdict.witness < 1 - a
+    eo.check(verdict.certificate())

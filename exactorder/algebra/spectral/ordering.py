@@ -71,7 +71,15 @@ class OrderedRoots(Question):
         if self._roots is None:
             return None
         a, b = sorted(side[position] for side in self._roots)
-        return rational_between(a, b) if a < b else a.low if a.is_rational else None
+        if a == b:
+            return a.low if a.is_rational else None
+        # The simplest rational between the roots themselves could need all the digits of a tiny one.
+        for bits in precisions():
+            a.narrow(bits)
+            b.narrow(bits)
+            if a.high < b.low:
+                break
+        return rational_between(a.high, b.low)
 
     def _known_spans(self) -> Iterator[Spans]:
         if self._estimates:

@@ -86,7 +86,7 @@ def stationary_weights(matrix: Matrix) -> Vector:
 
 
 def exact_weights(matrix: Matrix) -> Vector:
-    laplacian = (-matrix).with_diagonal(matrix.off_diagonal_sums())
+    laplacian = matrix.as_laplacian()
     return stationary_operator(laplacian, discrete=False).gram.diagonal
 
 

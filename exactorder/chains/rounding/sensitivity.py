@@ -96,7 +96,7 @@ def _by_inverse(operator: Operator, box: Box) -> float:
 def dirichlet_form(conductances: Matrix) -> Matrix:
     """Return the matrix of ``½·Σ c_ij·(f_i − f_j)²``."""
     symmetric = conductances.symmetric_part()
-    return (-symmetric).with_diagonal(symmetric.off_diagonal_sums())
+    return symmetric.as_laplacian()
 
 
 def energy_error(operator: Operator, box: Box, spread: fmpq) -> fmpq:
