@@ -171,9 +171,6 @@ class Matrix:
     def scale_rows(self, factors: Vector) -> Matrix:
         return self.with_values(self.values * factors[self.rows], self.diagonal * factors)
 
-    def scale_columns(self, factors: Vector) -> Matrix:
-        return self.with_values(self.values * factors[self.columns], self.diagonal * factors)
-
     def off_diagonal_sums(self) -> Vector:
         return self.values.sum_by(self.rows, self.size)
 
