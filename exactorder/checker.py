@@ -12,7 +12,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from functools import total_ordering
+from functools import lru_cache, total_ordering
 from itertools import pairwise
 from math import lcm
 from operator import mul
@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 
 MAX_DIGITS = 1_000_000
 MAX_DEGREE, MAX_BITS, MAX_VARIABLES = 300, 500_000, 200  # of each polynomial that arises
+TOO_LARGE = "a polynomial is too large to check"
 Row = dict[int, Any]  # the non-zero entries of a vector
 Matrix = list[Row]
 
@@ -66,9 +67,12 @@ class Evaluated(NamedTuple):
 
 
 def number(text: Any) -> Any:
-    if isinstance(text, Evaluated):
-        return text.value
-    top, slash, bottom = text.partition("/") if isinstance(text, str) else (None, "", "")
+    return text.value if isinstance(text, Evaluated) else rational(text if isinstance(text, str) else "")
+
+
+@lru_cache(maxsize=4096)
+def rational(text: str) -> Fraction:
+    top, slash, bottom = text.partition("/")
     denominator = integer(bottom) if slash else 1
     require(denominator > 0, "a denominator is not positive")
     return Fraction(integer(top), denominator)
@@ -134,11 +138,15 @@ def put(form: Matrix, i: int, j: int, value: Any) -> None:
 
 def quadratic_form(size: int, *terms: tuple[Any, dict[int, Row]]) -> Matrix:
     """Return the symmetric part of a sum of multiples of matrices."""
-    form: Matrix = [{} for _ in range(size)]
+    sums: dict[tuple[int, int], Any] = {}
     for factor, rows in terms:
         for i, row in rows.items():
             for j, x in row.items():
-                put(form, i, j, form[i].get(j, 0) + factor * (x if i == j else x / 2))
+                place = (i, j) if i > j else (j, i)
+                sums[place] = sums[place] + x * factor if place in sums else x * factor
+    form: Matrix = [{} for _ in range(size)]
+    for (i, j), x in sums.items():
+        put(form, i, j, x if i == j else x / 2)
     return form
 
 
@@ -238,13 +246,10 @@ class Chain(NamedTuple):
     matrix: Matrix
     pi: Row  # weights
     row_sum: int  # 1 for a kernel, 0 for a generator
-
-    def flows(self) -> dict[int, Row]:
-        return weighted(self.pi, self.matrix)
+    flows: dict[int, Row]  # diag(π) times the matrix
 
     def is_reversible(self) -> bool:
-        flows = self.flows()
-        return all(x == flows[j].get(i) for i, row in flows.items() for j, x in row.items())
+        return all(x == self.flows[j].get(i) for i, row in self.flows.items() for j, x in row.items())
 
     def classes(self) -> list[list[int]]:
         """As π is stationary, its support is made of closed classes, and each is what any member reaches."""
@@ -262,7 +267,8 @@ class Chain(NamedTuple):
 def chain(rows: Any, weights: Any, time: Any) -> Chain:
     require(time in ("discrete", "continuous"), "time is neither discrete nor continuous")
     matrix = square(rows)
-    result = Chain(matrix, law(weights, len(matrix)), int(time == "discrete"))
+    pi = law(weights, len(matrix))
+    result = Chain(matrix, pi, int(time == "discrete"), weighted(pi, matrix))
     inflow: Row = {}
     for i, row in enumerate(matrix):
         has_signs = all(x >= 0 or (i == j and not result.row_sum) for j, x in row.items())
@@ -270,7 +276,7 @@ def chain(rows: Any, weights: Any, time: Any) -> Chain:
             has_signs and sum(row.values()) == result.row_sum,
             f"row {i} is not that of a chain in {time} time",
         )
-    for row in result.flows().values():
+    for row in result.flows.values():
         for j, x in row.items():
             inflow[j] = inflow.get(j, 0) + x
     is_stationary = all(inflow.get(j, 0) == result.row_sum * result.pi.get(j, 0) for j in range(len(matrix)))
@@ -341,14 +347,14 @@ def check_separators(P: Chain, Q: Chain, holds: bool, evidence: Any) -> None:
     size, separated, is_refuted = len(P.pi), set[int](), False
     for x in map(number, listed(*fields(evidence, "separators"))):
         shift = (-x, {i: {i: mass} for i, mass in P.pi.items()})
-        p, q = (pivot_signs(quadratic_form(len(P.matrix), (1, side.flows()), shift)) for side in (P, Q))
+        p, q = (pivot_signs(quadratic_form(len(P.matrix), (1, side.flows), shift)) for side in (P, Q))
         is_refuted |= sum(p) > sum(q)
         separated.update(range(sum(p), size - q.count(False)))
     require(len(separated) == size if holds else is_refuted, "the separators do not prove the answer")
 
 
 def check_covariance(P: Chain, Q: Chain, holds: bool, evidence: Any) -> None:
-    check_form(quadratic_form(len(P.matrix), (1, Q.flows()), (-1, P.flows())), holds, evidence)
+    check_form(quadratic_form(len(P.matrix), (1, Q.flows), (-1, P.flows)), holds, evidence)
 
 
 def check_dominance(claim: Any, evidence: Any) -> str:
@@ -426,7 +432,7 @@ Poly = list[Any]  # ascending coefficients, of which the last is not zero
 def short(p: Poly) -> Poly:
     """A few kinks can square a polynomial again and again, so a small file can ask for endless work."""
     bits = sum(c.numerator.bit_length() + c.denominator.bit_length() for c in p)
-    require(len(p) <= MAX_DEGREE + 1 and bits <= MAX_BITS, "a polynomial is too large to check")
+    require(len(p) <= MAX_DEGREE + 1 and bits <= MAX_BITS, TOO_LARGE)
     return p
 
 
@@ -594,6 +600,7 @@ def polynomial_value(coefficients: Any, values: list[Any]) -> Any:
     if not isinstance(coefficients, list):
         return number(coefficients)
     require(values, "a polynomial has too many variables")
+    require(isinstance(values[0], Fraction) or len(coefficients) <= MAX_DEGREE + 1, TOO_LARGE)
     return at([polynomial_value(c, values[1:]) for c in coefficients], values[0])
 
 

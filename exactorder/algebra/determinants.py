@@ -8,14 +8,12 @@ import math
 import random
 from collections.abc import Sequence
 
-import sympy
 from flint import nmod_mat
 
 from exactorder.algebra.elimination import Elimination
 from exactorder.algebra.fields.element import Number, common_field, parts
 from exactorder.algebra.fields.interpolation import Grid
 from exactorder.algebra.fields.systems import Interpolation, Row, System
-from exactorder.algebra.numbers import derivative, exact, substitute
 from exactorder.algebra.vector import ONE, ZERO
 
 Vectors = Sequence[Sequence[Number]]
@@ -25,6 +23,7 @@ _PRIME = 2**61 - 1
 def determinant(rows: Sequence[Row]) -> Number:
     """Return the determinant of any square matrix.
 
+    >>> from exactorder.algebra.numbers import exact
     >>> determinant([{1: exact("t")}, {0: exact("1 - t"), 1: exact(5)}]) == exact("t(t - 1)")
     True
     """
@@ -35,6 +34,7 @@ def determinant(rows: Sequence[Row]) -> Number:
 def bilinear_inverse(rows: Sequence[Row], lefts: Vectors, rights: Vectors) -> list[list[Number]]:
     """Return ``leftᵀ·A⁻¹·right`` for each left and, within it, each right. ``A`` is not singular.
 
+    >>> from exactorder.algebra.numbers import exact
     >>> bilinear_inverse([{0: exact("t")}], [[exact(2)]], [[exact("t")], [exact(0)]])
     [[2, 0]]
     """
@@ -145,27 +145,12 @@ def _elimination_microseconds(system: System, grid: Grid) -> float:
     return time
 
 
-def charpoly(rows: Sequence[Row]) -> list[Number]:
-    """Return the coefficients of ``det(z·I − A)``, from the constant one up.
-
-    >>> charpoly([{1: exact("t")}, {0: exact("1/t")}])
-    [-1, 0, 1]
-    """
-    name = "the variable of a characteristic polynomial"
-    z = exact(sympy.Symbol(name))
-    shifted = [{j: -x for j, x in row.items()} | {i: z - row.get(i, ZERO)} for i, row in enumerate(rows)]
-    poly, coefficients = determinant(shifted), []
-    for k in range(len(rows) + 1):
-        coefficients.append(substitute(poly, {name: ZERO}))
-        poly = derivative(poly, name) / (k + 1)
-    return coefficients
-
-
 def generic_minor(rows: Sequence[Row]) -> tuple[list[int], Number]:
     """Return the indices and value of a largest non-zero principal minor of a symmetric matrix.
 
     The rank at one point proposes the indices. They are enough when the Schur complement is zero.
 
+    >>> from exactorder.algebra.numbers import exact
     >>> generic_minor([{}, {2: exact("t")}, {1: exact("t")}]) == ([1, 2], exact("-t^2"))
     True
     """

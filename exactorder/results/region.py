@@ -15,7 +15,7 @@ from exactorder.algebra.numbers import Number, enclose, is_constant, substitute,
 from exactorder.algebra.regions.assumptions import discrete_assumptions
 from exactorder.algebra.regions.box import Interval
 from exactorder.algebra.regions.conditions import TRUE, write
-from exactorder.algebra.regions.descriptions import description, intervals
+from exactorder.algebra.regions.descriptions import description, intervals, without_implied_bounds
 from exactorder.algebra.regions.domain import Domain, point_of
 from exactorder.algebra.regions.families import Family, Meets
 from exactorder.algebra.regions.outlines import outline
@@ -107,7 +107,9 @@ class Region(Displayed):
         with time_limit(self.timeout):
             if self._has_closed_forms():
                 return sympy.Or(*(_between(self.parameters[0], piece) for piece in self._intervals))
-            return self.domain.in_own_symbols(write(description(self.family, self.domain.essential)))
+            facts = self.domain.essential
+            condition = without_implied_bounds(description(self.family, facts), facts.box)
+            return self.domain.in_own_symbols(write(condition))
 
     def plot(self) -> Figure:
         """Return a matplotlib figure of the region within the admissible values, in one or two parameters."""

@@ -6,7 +6,7 @@ import pytest
 from flint import fmpq, fmpq_mat
 
 from exactorder.algebra import determinants
-from exactorder.algebra.determinants import bilinear_inverse, charpoly, determinant, generic_minor, solve
+from exactorder.algebra.determinants import bilinear_inverse, determinant, generic_minor, solve
 from exactorder.algebra.fields.systems import Interpolation
 from exactorder.algebra.numbers import exact, substitute, total
 
@@ -48,7 +48,6 @@ def test_against_rational_matrices(method, pool, seed):
     value = at(matrix, point)
 
     assert substitute(determinant(sparse(matrix)), point) == value.det()
-    assert [substitute(c, point) for c in charpoly(sparse(matrix))] == value.charpoly().coeffs()
     if value.det():
         solutions = value.solve(at(rights, point).transpose())
         assert at(solve(sparse(matrix), rights), point).transpose() == solutions

@@ -52,9 +52,8 @@ def test_regions_have_exact_ends(claim, expected):
 
 
 def test_a_power_of_a_cube_root_is_its_radicand():
-    assert eo.is_psd(
-        [[1, sympy.cbrt(t) * (sympy.cbrt(t) ** 2 + 1)], [t + sympy.cbrt(t), 4]]
-    ).region.as_set() == Interval(0, 1)
+    root = sympy.cbrt(t)
+    assert eo.is_psd([[1, root * (root**2 + 1)], [t + root, 4]]).region.as_set() == Interval(0, 1)
 
 
 def test_minima_under_a_change_of_variable():

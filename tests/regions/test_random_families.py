@@ -76,6 +76,17 @@ def test_a_kink_that_changes_nothing_is_left_out_of_the_condition():
     assert condition == (t > 0) & (s <= sympy.S.Half)
 
 
+def test_kinks_are_split_before_a_system_is_solved():
+    p = sympy.Symbol("p", positive=True)
+    P = eo.samplers.metropolis([1, 2, 3, p, 5, 2 * p, 7])
+    assert eo.dominates(P, eo.samplers.lazy(P), cost=(2, 1), timeout=60)
+
+
+def test_a_bound_that_the_rest_implies_is_left_out_of_the_condition():
+    condition = eo.prove("s + t <= 1", where="0 <= s <= 1, 0 < t <= 1").region.as_condition()
+    assert condition == (s >= 0) & (t > 0) & (s + t <= 1)
+
+
 def to_z3(x):
     if x.is_Rational:
         return z3.Q(x.p, x.q)

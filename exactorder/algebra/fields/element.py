@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import cache, reduce
+from functools import reduce
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -174,8 +174,8 @@ class Element:
         """Return a ball around the value at a point, at the working precision."""
         used = self.generators
         balls = [g.enclosure(point) if g in used else arb(0) for g in self.field.generators]
-        top = _enclosure(self.numerator, balls)
-        return top if self.denominator.is_one() else top / _enclosure(self.denominator, balls)
+        top = polynomial_ball(self.numerator, balls)
+        return top if self.denominator.is_one() else top / polynomial_ball(self.denominator, balls)
 
     def shrunk(self) -> Element:
         """Return the same number in the smallest field, with the largest step in each exponential."""
@@ -312,17 +312,18 @@ def _monic(field: Field, top: fmpq_mpoly, bottom: fmpq_mpoly) -> Number:
     return Element(field, top, bottom) if lead == 1 else Element(field, top / lead, bottom / lead)
 
 
-def _enclosure(poly: fmpq_mpoly, balls: list[arb]) -> arb:
-    @cache
-    def product(exponents: tuple, start: int) -> arb:
-        """Multiply by halves, which many monomials share."""
-        if half := len(exponents) // 2:
-            return product(exponents[:half], start) * product(exponents[half:], start + half)
-        # Arb's power of a ball around 0 is not finite, so the first power is left as it is.
-        x, (e,) = balls[start], exponents
-        return x if e == 1 else x**e if e else arb(1)
-
-    return sum((product(monomial, 0) * c for monomial, c in poly.terms()), arb(0))
+def polynomial_ball(poly: fmpq_mpoly, balls: Sequence[arb]) -> arb:
+    """Return a ball around the value, summing out one variable after another."""
+    terms = dict(zip(poly.monoms(), poly.coeffs(), strict=True))
+    for x in reversed(balls):
+        sums: dict[tuple, Any] = {}
+        for monomial, c in terms.items():
+            e, rest = monomial[-1], monomial[:-1]
+            # Arb's power of a ball around 0 is not finite, so the first power is left as it is.
+            term = c if not e else x * c if e == 1 else x**e * c
+            sums[rest] = sums[rest] + term if rest in sums else term
+        terms = sums
+    return arb(terms.get((), 0))
 
 
 def _outline(poly: fmpq_mpoly, field: Field) -> Hashable:

@@ -12,7 +12,7 @@ import numpy as np
 from flint import arb, ctx, fmpq
 
 from exactorder.algebra import graph
-from exactorder.algebra.determinants import charpoly, generic_minor
+from exactorder.algebra.determinants import generic_minor
 from exactorder.algebra.fields.element import common_field, fraction, parts
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import Element, Number
@@ -37,6 +37,7 @@ from exactorder.algebra.regions.families import Meets
 from exactorder.algebra.regions.space import Space, has_algebraic
 from exactorder.algebra.semidefinite import is_balanced, quadratic_form
 from exactorder.algebra.spectral.ordering import OrderedRoots
+from exactorder.algebra.spectral.pencils import characteristic_polynomial
 from exactorder.algebra.vector import ONE, ZERO, Vector
 from exactorder.deadline import checkpoint
 from exactorder.errors import Undecided
@@ -132,13 +133,13 @@ class Definite(Closed):
 
     def condition(self) -> Condition:
         """Return that the coefficients of the characteristic polynomial alternate, as its roots are real."""
-        descending = charpoly(list(self.matrix.row_dicts()))[::-1]
+        descending = characteristic_polynomial(self.matrix.to_dense()).coefficients[::-1]
         return all_of(has_sign(c * (-1) ** k, NONNEGATIVE) for k, c in enumerate(descending))
 
     def _test(self, space: Space, cell: Cell) -> bool:
         if self._is_cut_off(space, cell):
             return False
-        for bits in () if cell.is_rational else (32, 128, 1024):
+        for bits in () if cell.is_rational else (20, 128, 1024):
             if (answer := self._test_by_balls(space, cell, bits)) is not None:
                 return answer
         return self._is_semidefinite(self.matrix.map(space.setter(cell)))
@@ -169,17 +170,14 @@ class Definite(Closed):
         centre = self.matrix.map(lambda x: balls[x].mid().fmpq())
         radius = max((ball.rad().fmpq() for ball in balls.values()), default=ZERO) + fmpq(1, 2**bits)
         margin = Matrix.identity(centre.size) * (2 * centre.size * radius)
+        if not self._is_semidefinite(centre + margin):
+            return False
         kept = np.array(self._minor[0], dtype=np.intp)
         if space.sign(cell, self.boundary):
             blocks = [kept]
         else:  # with the determinant 0 and one row fewer definite, the last pivot is 0
             blocks = [np.delete(kept, k) for k in range(len(kept))] if len(kept) == centre.size else []
-        proofs = (Semidefinite((centre - margin).select(block)).answer().holds for block in blocks)
-        if next(proofs, False):
-            return True
-        if not self._is_semidefinite(centre + margin):
-            return False
-        return any(proofs) or None
+        return any(Semidefinite((centre - margin).select(block)).answer().holds for block in blocks) or None
 
     def has_semidefinite_coefficients(self) -> bool:
         """Return whether the matrix is a sum of semidefinite ones times polynomials that are non-negative here.

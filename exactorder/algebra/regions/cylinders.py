@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, pairwise
-from math import prod
 from typing import TypeAlias
 
 from flint import arb, arb_poly, ctx, fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
+from exactorder.algebra.fields.element import polynomial_ball
 from exactorder.algebra.fields.factors import irreducible_factors
 from exactorder.algebra.fields.univariate import as_univariate
 from exactorder.algebra.regions.box import Interval
@@ -209,10 +209,7 @@ class Decomposition:
         if not self._constants:
             return arb_poly(as_univariate(poly, 0))(balls[0])
         balls += [arb(0)] * (len(self.box) - len(balls)) + [constant() for constant in self._constants]
-        terms = (
-            prod((x**e for x, e in zip(balls, m, strict=True) if e), start=arb(c)) for m, c in poly.terms()
-        )
-        return sum(terms, arb(0))
+        return polynomial_ball(poly, balls)
 
 
 def _vanishes(poly: fmpq_mpoly, base: Cell) -> bool:

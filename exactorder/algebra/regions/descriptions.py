@@ -29,6 +29,7 @@ from exactorder.algebra.regions.criteria import Definite
 from exactorder.algebra.regions.cylinders import Cell
 from exactorder.algebra.regions.facts import Facts
 from exactorder.algebra.regions.families import Family, Meets, Sheet, branches, equations, sheets
+from exactorder.algebra.regions.linear import is_linear
 from exactorder.algebra.regions.partition import Partition, Rule, partitions, solved
 from exactorder.algebra.regions.separation import separating_lines
 from exactorder.deadline import checkpoint
@@ -94,6 +95,22 @@ def description(family: Family, facts: Facts) -> Condition:
             return _union(map(_short_condition, partitions(family, facts)), facts)
     checkpoint()
     return any_of(_defining_condition(*branch) for branch in branches(family, facts))
+
+
+def without_implied_bounds(condition: Condition, names: Collection[str]) -> Condition:
+    """Drop each bound on one parameter that the other linear parts of its conjunction imply."""
+    if isinstance(condition, Sign):
+        return condition
+    parts = [without_implied_bounds(part, names) for part in condition.parts]
+    if not condition.needs_all:
+        return any_of(parts)
+    flat = [p for p in parts if isinstance(p, Sign) and isinstance(p.number, Element) and is_linear(p.number)]
+    bounds = [part for part in flat if len(part.number.names) == 1]
+    for bound in bounds[::-1] if len(bounds) < len(flat) else ():
+        others = [part for part in flat if part is not bound]
+        if Facts(names).given(all_of(others)).implies(bound):
+            flat, parts = others, [part for part in parts if part is not bound]
+    return all_of(parts)
 
 
 def _union(conditions: Iterable[Condition], facts: Facts) -> Condition:
