@@ -19,12 +19,22 @@ def clean_table(rows: list[Row]) -> Table | None:
     [1, 0]
     """
     rows = [row for row in rows if row.cells]
+    if _is_two_by_two(rows):
+        return Table([row.cells for row in rows])
     if table := _under_titles(rows):
         return table
     end = next((k for k in range(len(rows) - 1, 0, -1) if rows[k - 1].line + 1 < rows[k].line), 0)
     if end and all(_is_prose(row.cells) for row in rows[end:]) and (table := _under_titles(rows[:end])):
         table.notes += map(skipped_note, rows[end:])
     return table
+
+
+def _is_two_by_two(rows: list[Row]) -> bool:
+    """A typo in the first of four entries would otherwise pass for a corner, above one state and its label."""
+    grid = [row.cells for row in rows]
+    if list(map(len, grid)) != [2, 2] or grid[0][0] in BLANKS:
+        return False
+    return all(map(NUMERAL.fullmatch, [grid[0][1], *grid[1]]))
 
 
 def _under_titles(rows: list[Row]) -> Table | None:

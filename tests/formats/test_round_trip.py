@@ -79,7 +79,8 @@ def printed_chains(rng):
 def may_be_refused(form, labels):
     """Say whether the text could as well be a damaged table."""
     if len(labels) == 1:
-        return form.endswith(("only", "no corner")) or form == "blank zeros"
+        is_number = str(labels[0]).lstrip("-").replace(".", "").isdigit()
+        return is_number or form.endswith(("only", "no corner")) or form == "blank zeros"
     return " " in labels[0] and form in ("blanks, reordered", "blanks, rows only", "blanks, columns only")
 
 
@@ -119,3 +120,10 @@ def test_a_printed_chain_reads_back():
 
 def test_entries_between_blanks_are_not_taken_for_labels():
     assert eo.parse("0.5 0.5 0\n0.5 0 0.5\n0 0.5 0.5").matrix[0, 0] == Fraction(1, 2)
+
+
+@pytest.mark.parametrize("typo", ["l", "nan", "$$", "9**9**9", "__import__('os')"])
+@pytest.mark.parametrize("rest", ["0\n0,1", "1\n1,0", "1/2\n1/2,1/2"])
+def test_a_typo_in_the_first_of_four_entries_is_no_corner_of_a_smaller_table(typo, rest):
+    with pytest.raises(eo.InvalidInput, match="row 1"):
+        eo.parse(f"{typo},{rest}")
