@@ -56,6 +56,11 @@ def test_a_power_of_a_cube_root_is_its_radicand():
     assert eo.is_psd([[1, root * (root**2 + 1)], [t + root, 4]]).region.as_set() == Interval(0, 1)
 
 
+def test_roots_of_high_index_share_a_field():
+    x, y = exact("2^(30/31) + 2^(7/31)"), exact("(5/3)^(1/3)")
+    assert (x + y) - y == x
+
+
 def test_minima_under_a_change_of_variable():
     assert (best := eo.minimize("t - sqrt(t)")).value == -HALF / 2 and best.argmin == {HALF / 2}
     assert (best := eo.minimize("exp(1/t) + 4exp(-1/t)")).value == 4 and best.argmin == {1 / log(2)}

@@ -13,7 +13,8 @@ from exactorder.algebra.fields.algebraic import (
     surd_factors,
 )
 from exactorder.algebra.fields.generators import Algebraic, Exponential, Generator, Kink, Opaque, Surd
-from exactorder.algebra.fields.univariate import from_univariate
+from exactorder.algebra.fields.univariate import coefficients, from_univariate
+from exactorder.deadline import checkpoint
 from exactorder.errors import Undecided
 from exactorder.limits import MAX_DEGREE
 
@@ -63,7 +64,17 @@ class Field:
                 f"The exponentials are powers of a common one only past degree {10 * MAX_DEGREE:,}. "
                 "Give their exponents with fewer digits."
             )
-        return poly.compose(*images, ctx=self.context)
+        if not (isinstance(source.generators[-1], Algebraic) and images[-1].total_degree() > 1):
+            return poly.compose(*images, ctx=self.context)
+        value = self.context.constant(0)  # by Horner's rule, since the unreduced powers would be huge
+        for c in reversed(coefficients(poly, len(images) - 1)):
+            checkpoint()
+            value = value * images[-1] % self._last_relation + c.compose(*images, ctx=self.context)
+        return value
+
+    @cached_property
+    def _last_relation(self) -> fmpq_mpoly:
+        return from_univariate(self.algebraic[-1].minimal, len(self.generators) - 1, self.context)
 
     def image(self, generator: Generator) -> fmpq_mpoly:
         """Return a generator of a field that this one contains, as a polynomial."""

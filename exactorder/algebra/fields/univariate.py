@@ -9,6 +9,14 @@ def only_variable(poly: fmpq_mpoly) -> int | None:
     return used[0] if len(used) == 1 else None
 
 
+def coefficients(poly: fmpq_mpoly, variable: int) -> list[fmpq_mpoly]:
+    """Return the coefficients of the powers of one variable, as polynomials in the others."""
+    groups: list[dict] = [{} for _ in range(poly.degrees()[variable] + 1)]
+    for monomial, c in poly.terms():
+        groups[monomial[variable]][*monomial[:variable], 0, *monomial[variable + 1 :]] = c
+    return [poly.context().from_dict(group) for group in groups]
+
+
 def as_univariate(poly: fmpq_mpoly, variable: int) -> fmpq_poly:
     """Return a polynomial that holds no other variable."""
     coefficients = [fmpq(0)] * (poly.degrees()[variable] + 1)

@@ -16,12 +16,11 @@ from flint import arb, arb_poly, ctx, fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from exactorder.algebra.fields.element import polynomial_ball
 from exactorder.algebra.fields.factors import irreducible_factors
-from exactorder.algebra.fields.univariate import as_univariate
+from exactorder.algebra.fields.univariate import as_univariate, coefficients
 from exactorder.algebra.regions.box import Interval
 from exactorder.algebra.regions.fibres import Fibre, FibreRoot
 from exactorder.algebra.regions.subresultants import (
     Coefficients,
-    coefficients,
     derivative,
     subresultants,
 )

@@ -6,10 +6,10 @@ from flint import fmpq
 
 from exactorder.algebra.fields.element import fraction
 from exactorder.algebra.fields.generators import Exponential, Generator, Parameter
+from exactorder.algebra.fields.univariate import coefficients
 from exactorder.algebra.numbers import Element, Number, logarithm, sign
 from exactorder.algebra.regions.box import Interval, half_line
 from exactorder.algebra.regions.conditions import Signs, times
-from exactorder.algebra.regions.subresultants import coefficients
 
 
 def linear_parts(x: Element, generator: Generator) -> tuple[Number, Number] | None:

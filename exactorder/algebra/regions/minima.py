@@ -10,6 +10,7 @@ from flint import fmpq
 from exactorder.algebra.fields.element import fraction
 from exactorder.algebra.fields.generators import Exponential, Opaque
 from exactorder.algebra.fields.substitution import replace
+from exactorder.algebra.fields.univariate import coefficients
 from exactorder.algebra.numbers import Element, Number, derivative, is_constant, substitute, to_sympy
 from exactorder.algebra.regions.axes import functions_in
 from exactorder.algebra.regions.box import Interval, compare
@@ -21,7 +22,6 @@ from exactorder.algebra.regions.facts import Facts
 from exactorder.algebra.regions.families import Meets, branches
 from exactorder.algebra.regions.linear import parameter_of
 from exactorder.algebra.regions.space import Space
-from exactorder.algebra.regions.subresultants import coefficients
 from exactorder.errors import Undecided
 from exactorder.render.numbers import short_text
 

@@ -110,7 +110,8 @@ class Space:
             shown = sorted(short_text(to_sympy(Element.of(g))) for g in found)
             raise Undecided(
                 f"The question depends on both {' and '.join(shown)}, and exact cells need polynomials in each "
-                "parameter, or in one exponential of it. Change the parameters, or substitute numbers."
+                "parameter, or in one exponential of it. Intervals prove only what holds with room to spare, "
+                "on a bounded range. Narrow where=, change the parameters, or substitute numbers."
             )
         is_power = isinstance(own, Exponential) and isinstance(generator, Exponential)
         return variable ** (generator.step / own.step).p if is_power else variable  # type: ignore[attr-defined]

@@ -2,20 +2,10 @@
 
 from typing import Any, TypeAlias
 
-from flint import fmpq_mpoly
-
 from exactorder.algebra.fields.univariate import as_univariate, from_univariate
 from exactorder.deadline import checkpoint
 
 Coefficients: TypeAlias = list[Any]  # ascending, and the last is not zero
-
-
-def coefficients(poly: fmpq_mpoly, variable: int) -> Coefficients:
-    """Return the coefficients of the powers of one variable, as polynomials in the others."""
-    groups: list[dict] = [{} for _ in range(poly.degrees()[variable] + 1)]
-    for monomial, c in poly.terms():
-        groups[monomial[variable]][*monomial[:variable], 0, *monomial[variable + 1 :]] = c
-    return [poly.context().from_dict(group) for group in groups]
 
 
 def derivative(f: Coefficients) -> Coefficients:
