@@ -7,6 +7,7 @@ diagonally dominant matrix. docs/certificates.md defines each.
 from typing import NamedTuple
 
 import numpy as np
+from flint import fmpq
 
 
 class Eliminate(NamedTuple):
@@ -21,11 +22,11 @@ class Rebase(NamedTuple):
     indices: np.ndarray
     others: np.ndarray
     numerators: np.ndarray
-    divisors: np.ndarray  # one for each row
+    divisor: fmpq
 
     @property
     def coefficients(self) -> np.ndarray:
-        return self.numerators / self.divisors[:, None]
+        return self.numerators / self.divisor
 
 
 class Subtract(NamedTuple):

@@ -12,7 +12,7 @@ from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import Number, sign
 from exactorder.algebra.proof import Eliminate, Rebase, Step, renamed
 from exactorder.algebra.solve import solve_scaled
-from exactorder.algebra.vector import ONE, ZERO, Vector, objects
+from exactorder.algebra.vector import ONE, ZERO, Vector
 from exactorder.deadline import checkpoint
 from exactorder.limits import MAX_DENSE_STATES
 
@@ -107,7 +107,7 @@ def _decide_block(block: Matrix, balanced: bool) -> Evidence:
     evidence = _by_proposal(block.select(others))
     if isinstance(evidence, Vector):
         return evidence.spread(others, block.size)
-    constants = Rebase(np.array([ground]), others, np.full((1, len(others)), ONE), objects([ONE]))
+    constants = Rebase(np.array([ground]), others, np.full((1, len(others)), ONE), ONE)
     return [constants, *(renamed(step, others) for step in evidence)]
 
 
@@ -147,12 +147,12 @@ def _by_schur_complement(block: Matrix, pivots: np.ndarray, definite: Step) -> E
     rest = np.delete(np.arange(block.size), pivots)
     array = block.to_dense()
     across = list(map(Vector, array[np.ix_(rest, pivots)]))
-    numerators, divisors = zip(*solve_scaled(block.select(pivots), across), strict=True)
-    rebase = Rebase(rest, pivots, np.array([x.items for x in numerators]), -objects(divisors))
-    complement = array[np.ix_(rest, rest)] + dense.dots(across, numerators) / rebase.divisors
+    numerators, divisor = solve_scaled(block.select(pivots), across)
+    rebase = Rebase(rest, pivots, np.array([x.items for x in numerators]), -divisor)
+    complement = array[np.ix_(rest, rest)] + dense.dots(across, numerators) / rebase.divisor
     evidence = decide(Matrix.of_dense(complement))
     if isinstance(evidence, Vector):
-        extension = dense.product((evidence.items / rebase.divisors)[None, :], rebase.numerators)[0]
+        extension = dense.product((evidence.items / rebase.divisor)[None, :], rebase.numerators)[0]
         return evidence.spread(rest, block.size) + Vector(extension).spread(pivots, block.size)
     return [rebase, definite, *(renamed(step, rest) for step in evidence)]
 

@@ -22,64 +22,71 @@ _WIDEST_BAND = 9
 _SHORT_ANSWER_BITS = 256
 
 
-class Solution(NamedTuple):
-    """``numerators / divisor``. Reducing each entry can cost more than finding them all."""
+class Solutions(NamedTuple):
+    """Each of ``numerators`` over one ``divisor``. Reducing every entry can cost more than finding them all."""
 
-    numerators: Vector
+    numerators: list[Vector]
     divisor: Number = ONE
 
 
 def solve(matrix: Matrix, rights: Sequence[Vector]) -> list[Vector]:
     """Return ``A⁻¹b`` for each ``b`` in ``rights``."""
-    return [x if divisor == 1 else x / divisor for x, divisor in solve_scaled(matrix, rights)]
+    numerators, divisor = solve_scaled(matrix, rights)
+    return numerators if divisor == 1 else [x / divisor for x in numerators]
 
 
-def solve_scaled(matrix: Matrix, rights: Sequence[Vector]) -> list[Solution]:
+def solve_scaled(matrix: Matrix, rights: Sequence[Vector]) -> Solutions:
     if not matrix.size or not rights:
-        return list(map(Solution, rights))
+        return Solutions(list(rights))
     if not _is_rational(matrix, rights):
         solutions = determinants.solve(list(matrix.row_dicts()), list(map(list, rights)))
-        return [Solution(Vector.of(x)) for x in solutions]
+        return Solutions(list(map(Vector.of, solutions)))
     return _solve_narrow(matrix, rights) or _solve_wide(matrix, rights)
 
 
-def bilinear_inverse(
+def inverse_form(
     matrix: Matrix, lefts: Sequence[Vector], rights: Sequence[Vector] | None = None
 ) -> np.ndarray:
-    """Return the array of ``leftᵀ·A⁻¹·right``. Without ``rights``, they are the lefts, and ``A`` is symmetric."""
+    """Return the array of ``leftᵀ·A⁻¹·right``, plus its transpose.
+
+    Without ``rights``, they are the lefts, and ``A`` is symmetric.
+    """
     is_quadratic = rights is None and len(lefts) == 1
     rights = lefts if rights is None else rights
     if not matrix.size or not lefts:
         return dense.zeros(len(lefts), len(rights))
     if not _is_rational(matrix, [*lefts, *rights]):
         rows = list(matrix.row_dicts())
-        table = determinants.bilinear_inverse(rows, list(map(list, lefts)), list(map(list, rights)))
-        return np.array(list(map(objects, table)))
+        forms = determinants.bilinear_inverse(rows, list(map(list, lefts)), list(map(list, rights)))
+        table = np.array(list(map(objects, forms)))
+        return table + table.T
     solutions = _solve_narrow(matrix, rights)
     if not solutions and is_quadratic and matrix.size >= _SMALLEST_LIFTED:
         with suppress(ArithmeticError):
-            return np.array([[_lifted_quadratic(matrix, rights[0])]])
-    numerators, divisors = zip(*(solutions or _solve_wide(matrix, rights)), strict=True)
-    return dense.dots(lefts, numerators) / objects(divisors)
+            return np.array([[2 * _lifted_quadratic(matrix, rights[0])]])
+    numerators, divisor = solutions or _solve_wide(matrix, rights)
+    table, upper = dense.dots(lefts, numerators), np.triu_indices(len(lefts))
+    table[upper] = table.T[upper] = (table[upper] + table.T[upper]) / objects([divisor])
+    return table
 
 
 def _is_rational(matrix: Matrix, vectors: Sequence[Vector]) -> bool:
     return matrix.is_rational and all(vector.is_rational() for vector in vectors)
 
 
-def _solve_narrow(matrix: Matrix, rights: Sequence[Vector]) -> list[Solution] | None:
+def _solve_narrow(matrix: Matrix, rights: Sequence[Vector]) -> Solutions | None:
     """Eliminate trees, bands and whatever else fills in little."""
     is_sparse = len(matrix.rows) <= min(2 * _WIDEST_BAND, matrix.size / 4) * matrix.size
     return _eliminate(matrix, rights, _WIDEST_BAND) if is_sparse else None
 
 
-def _eliminate(matrix: Matrix, rights: Sequence[Vector], widest: float) -> list[Solution] | None:
+def _eliminate(matrix: Matrix, rights: Sequence[Vector], widest: float) -> Solutions | None:
     if (factored := factor(matrix.row_dicts(), widest)) is None:
         return None
-    return [Solution(Vector.of(factored.backward(factored.forward(list(right))))) for right in rights]
+    return Solutions([Vector.of(factored.backward(factored.forward(list(right)))) for right in rights])
 
 
-def _solve_wide(matrix: Matrix, rights: Sequence[Vector]) -> list[Solution]:
+def _solve_wide(matrix: Matrix, rights: Sequence[Vector]) -> Solutions:
     if matrix.size * len(rights) ** 0.25 >= _SMALLEST_LIFTED:
         with suppress(ArithmeticError):
             return _lifted_solutions(matrix, rights)
@@ -87,19 +94,17 @@ def _solve_wide(matrix: Matrix, rights: Sequence[Vector]) -> list[Solution]:
         return solutions
     checkpoint()
     columns = matrix.to_flint().solve(fmpq_mat(list(map(list, rights))).transpose())
-    return [Solution(Vector(column)) for column in dense.from_flint(columns).T]
+    return Solutions(list(map(Vector, dense.from_flint(columns).T)))
 
 
-def _lifted_solutions(matrix: Matrix, rights: Sequence[Vector]) -> list[Solution]:
+def _lifted_solutions(matrix: Matrix, rights: Sequence[Vector]) -> Solutions:
     integers, factors = matrix.integer_rows()
-    lifting, scaled = Lifting(integers), [right * factors for right in rights]
-    scales = [right.primitive_factor() for right in scaled]
-    columns = [(right * scale).integers().astype(object) for right, scale in zip(scaled, scales, strict=True)]
-    numerators, denominator = lifting.solve(np.array(columns).T)
-    return [
-        Solution(Vector(objects(map(fmpq, x))), denominator * scale)
-        for x, scale in zip(numerators.T, scales, strict=True)
-    ]
+    lifting, scaled = Lifting(integers), Vector.concatenate([right * factors for right in rights])
+    scale = scaled.primitive_factor()
+    numerators, denominator = lifting.solve(
+        (scaled * scale).integers().astype(object).reshape(len(rights), -1).T
+    )
+    return Solutions([Vector(objects(map(fmpq, x))) for x in numerators.T], denominator * scale)
 
 
 def _lifted_quadratic(matrix: Matrix, vector: Vector) -> fmpq:

@@ -51,6 +51,6 @@ def _solved_weights(laplacian: Matrix) -> Vector:
     )
     first = slice(0, scaled.row_starts[1])
     inflow = -scaled.values[first].spread(scaled.columns[first] - 1, size - 1)
-    ((others, first_weight),) = solve_scaled(scaled.T.select(np.arange(1, size)), [inflow])
+    (others,), first_weight = solve_scaled(scaled.T.select(np.arange(1, size)), [inflow])
     weights = Vector.concatenate([Vector.full(1, first_weight), others]) * factors
     return weights.primitive() if weights.is_rational() else weights

@@ -13,7 +13,7 @@ import sympy
 
 from exactorder.algebra import dense
 from exactorder.algebra.numbers import Number, is_constant, sign, to_sympy
-from exactorder.algebra.solve import bilinear_inverse, solve
+from exactorder.algebra.solve import inverse_form, solve
 from exactorder.algebra.vector import ONE, Vector, objects
 from exactorder.chains.operator import Operator
 
@@ -35,10 +35,9 @@ def variance_form(operator: Operator, functions: Sequence[Vector]) -> VarianceFo
     kept = operator.ungrounded
     lefts = [x[kept] for x in weighted]
     if not len(operator.gram.rows) and operator.is_reversible:
-        inverse = bilinear_inverse(operator.energy.select(kept), lefts)
+        finite = inverse_form(operator.energy.select(kept), lefts)
     else:
-        inverse = bilinear_inverse(operator.laplacian.select(kept), lefts, [w[kept] for w in within])
-    finite = inverse + inverse.T
+        finite = inverse_form(operator.laplacian.select(kept), lefts, [w[kept] for w in within])
     if operator.discrete:
         # The invariant parts are orthogonal to these, and the functions themselves are shorter.
         finite -= dense.dots(weighted, functions)
