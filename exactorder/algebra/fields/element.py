@@ -27,12 +27,13 @@ class Element:
     An ``Element`` is never rational: arithmetic returns an ``fmpq`` then. ``fraction`` builds one.
     """
 
-    __slots__ = ("_hash", "_inverse", "denominator", "field", "numerator")
+    __slots__ = ("_generators", "_hash", "_inverse", "denominator", "field", "numerator")
 
     def __init__(self, field: Field, numerator: fmpq_mpoly, denominator: fmpq_mpoly) -> None:
         self.field = field
         self.numerator = numerator
         self.denominator = denominator
+        self._generators: tuple[Generator, ...] | None = None
         self._hash: int | None = None
         self._inverse: Number | None = None
 
@@ -44,10 +45,12 @@ class Element:
     @property
     def generators(self) -> tuple[Generator, ...]:
         """The generators that occur in it. Its field may have more."""
-        degrees = zip(
-            self.field.generators, self.numerator.degrees(), self.denominator.degrees(), strict=True
-        )
-        return tuple(generator for generator, top, bottom in degrees if top or bottom)
+        if self._generators is None:
+            degrees = zip(
+                self.field.generators, self.numerator.degrees(), self.denominator.degrees(), strict=True
+            )
+            self._generators = tuple(generator for generator, top, bottom in degrees if top or bottom)
+        return self._generators
 
     @property
     def names(self) -> frozenset[str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property, partial
-from itertools import chain
 from math import prod
 from typing import TypeAlias
 
@@ -170,14 +169,17 @@ class Definite(Closed):
         centre = self.matrix.map(lambda x: balls[x].mid().fmpq())
         radius = max((ball.rad().fmpq() for ball in balls.values()), default=ZERO) + fmpq(1, 2**bits)
         margin = Matrix.identity(centre.size) * (2 * centre.size * radius)
-        if not self._is_semidefinite(centre + margin):
-            return False
         kept = np.array(self._minor[0], dtype=np.intp)
         if space.sign(cell, self.boundary):
             blocks = [kept]
         else:  # with the determinant 0 and one row fewer definite, the last pivot is 0
             blocks = [np.delete(kept, k) for k in range(len(kept))] if len(kept) == centre.size else []
-        return any(Semidefinite((centre - margin).select(block)).answer().holds for block in blocks) or None
+        proofs = (Semidefinite((centre - margin).select(block)).answer().holds for block in blocks)
+        if next(proofs, False):
+            return True
+        if not self._is_semidefinite(centre + margin):
+            return False
+        return any(proofs) or None
 
     def has_semidefinite_coefficients(self) -> bool:
         """Return whether the matrix is a sum of semidefinite ones times polynomials that are non-negative here.
@@ -194,11 +196,15 @@ class Definite(Closed):
         if denominators(matrix.irrational()):  # a relation between the generators kept one from cancelling
             return False
         field = common_field(matrix.irrational())
-        entries = [parts(x, field)[0] for x in chain(matrix.values, matrix.diagonal)]
-        degrees = [max(0, *column) for column in zip(*(poly.degrees() for poly in entries), strict=True)]
+        entries = [*matrix.values, *matrix.diagonal]
+        polys = {x: parts(x, field)[0] for x in dict.fromkeys(entries)}
+        degrees = [
+            max(0, *column) for column in zip(*(poly.degrees() for poly in polys.values()), strict=True)
+        ]
         if prod(degree + 1 for degree in degrees) > MOST_COEFFICIENT_MATRICES:
             return False
-        expansions = [bernstein(poly, self._facts.box_of(field), degrees) for poly in entries]
+        expanded = {x: bernstein(poly, self._facts.box_of(field), degrees) for x, poly in polys.items()}
+        expansions = [expanded[x] for x in entries]
         if None in expansions:
             return False
         for monomial in set().union(*expansions):  # type: ignore[arg-type]
