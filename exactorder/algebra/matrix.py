@@ -207,7 +207,8 @@ class Matrix:
         if exponent < 2:
             return self if exponent else Matrix.identity(self.size)
         if self.is_rational and self.is_dense:
-            return Matrix.of_flint(self.to_flint() ** exponent)
+            integers, denominator = self._short_integers() or self.to_flint().numer_denom()
+            return Matrix.of_flint(fmpq_mat(integers**exponent) / denominator**exponent)
         half = self ** (exponent // 2)
         return half @ half @ self if exponent % 2 else half @ half
 
@@ -265,11 +266,16 @@ class Matrix:
     def to_dense(self) -> np.ndarray:
         return self.scatter(self.values.items, self.diagonal.items, ZERO)
 
-    def to_flint(self) -> fmpq_mat:
+    def _short_integers(self) -> tuple[fmpz_mat, int] | None:
+        """Return the numerators over one denominator, if they all fit in 64 bits."""
         if (short := Vector.concatenate([self.values, self.diagonal]).over_short_denominator()) is None:
-            return dense.to_flint(self.to_dense())
+            return None
         integers = self.scatter(short.numerators[: len(self.rows)], short.numerators[len(self.rows) :])
-        return fmpq_mat(fmpz_mat(integers.tolist())) / int(short.denominators[0])
+        return fmpz_mat(integers.tolist()), int(short.denominators[0])
+
+    def to_flint(self) -> fmpq_mat:
+        short = self._short_integers()
+        return dense.to_flint(self.to_dense()) if short is None else fmpq_mat(short[0]) / short[1]
 
     def approximate(self) -> tuple[np.ndarray, np.ndarray, int]:
         """Return the values and the diagonal as doubles below 1, and the power of 2 that was divided out."""

@@ -1,8 +1,10 @@
 """The eigenvalues of a chain, as exact roots."""
 
 from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 from exactorder.algebra.numbers import Number, is_constant
+from exactorder.algebra.polynomials import Polynomial
 from exactorder.algebra.regions.axes import Point
 from exactorder.algebra.regions.conditions import FALSE, NULL, Sign, any_of
 from exactorder.algebra.regions.domain import EVERYWHERE, Domain
@@ -11,6 +13,9 @@ from exactorder.algebra.spectral.eigenvalues import Eigenvalue, Root, eigenvalue
 from exactorder.algebra.spectral.enclosures import complex_guesses, guesses
 from exactorder.algebra.spectral.pencils import characteristic_polynomial
 from exactorder.chains.operator import Operator, Process
+
+# The polynomial is most of the work, and the spectrum and both gaps of a chain share it.
+_POLYNOMIALS: WeakKeyDictionary[Operator, Polynomial] = WeakKeyDictionary()
 
 
 def generic_point(domain: Domain, numbers: Sequence[Number]) -> Point:
@@ -26,7 +31,8 @@ def generic_point(domain: Domain, numbers: Sequence[Number]) -> Point:
 def operator_eigenvalues(process: Process, operator: Operator) -> list[Eigenvalue]:
     """Return the distinct eigenvalues, descending. Formulas are in their order at one generic point."""
     step = operator.step
-    poly = characteristic_polynomial(step.to_dense())
+    if (poly := _POLYNOMIALS.get(operator)) is None:
+        poly = _POLYNOMIALS[operator] = characteristic_polynomial(step.to_dense())
     point = generic_point(getattr(process, "domain", EVERYWHERE), step.irrational())
     if operator.is_reversible:
         return eigenvalues(poly, guesses(step), point)

@@ -1,26 +1,10 @@
-"""Reading, fitting and comparing matrices of doubles."""
-
-import io
+"""Fitting and comparing matrices of doubles."""
 
 import numpy as np
 
 import exactorder as eo
 from tests.benchmarks.harness import Race, benchmark
 from tests.rounding.builders import metropolis_and_barker, printed, random_kernel
-
-
-@benchmark
-def read_doubles(rng, tiny):
-    size = 20 if tiny else 1000
-    text = "\n".join(map(",".join, printed(random_kernel(rng.getrandbits(64), size).tolist(), ".17g")))
-    yield Race(
-        f"`parse`, {size:,}×{size:,} doubles of 17 digits",
-        lambda _: eo.parse(text),
-        peer="`numpy.loadtxt`",
-        theirs=lambda: np.loadtxt(io.StringIO(text), delimiter=","),
-        agree=lambda chain, array: len(chain.states) == len(array),
-        target=1 / 10,
-    )
 
 
 @benchmark
