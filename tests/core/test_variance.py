@@ -101,10 +101,7 @@ def test_finite_time_moments_against_all_paths(rng):
 
     def expectation(law, statistic):
         paths = product(range(3), repeat=n)
-        return sum(
-            law[x[0]] * prod(matrix[i][j] for i, j in pairwise(x)) * statistic(x)
-            for x in paths
-        )
+        return sum(law[x[0]] * prod(matrix[i][j] for i, j in pairwise(x)) * statistic(x) for x in paths)
 
     for start, law in ((None, pi), (2, [0, 0, 1]), ([1, 3, 0], [Fraction(1, 4), Fraction(3, 4), 0])):
         error = expectation(law, lambda path: (sum(f[i] for i in path) / n - mean) ** 2)
