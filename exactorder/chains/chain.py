@@ -241,7 +241,7 @@ class Chain(ChainDisplay, Process):
     def reversal(self) -> Self:
         """Return the chain run backwards, with entries ``π_j·P_ji / π_i``. States of no mass keep their rows."""
         operator, support = self.operator, self.support
-        backwards = operator.energy.T.scale_rows(Vector.full(len(support), ONE) / operator.gram.diagonal)
+        backwards = operator.reversed_laplacian()
         laplacian = self.laplacian + (backwards - operator.laplacian).spread(support, self.size)
         chain = self.trusted(laplacian, self.labels, self.weights, self.valid_domain, self.notes)
         if self.rounding is None:

@@ -40,6 +40,10 @@ class Operator:
         """The matrix of ``mass·<f, Lg>``."""
         return self.gram @ self.laplacian
 
+    def reversed_laplacian(self) -> Matrix:
+        """Return the Laplacian of the chain run backwards. The Gram matrix must be diagonal."""
+        return self.energy.T.scale_rows(Vector.full(self.size, ONE) / self.gram.diagonal)
+
     @property
     def is_reversible(self) -> bool:
         return self.energy.is_symmetric if self.known_reversible is None else self.known_reversible

@@ -12,10 +12,13 @@ import numpy as np
 import sympy
 
 from exactorder.algebra import dense
+from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import Number, is_constant, sign, to_sympy
 from exactorder.algebra.solve import inverse_form, solve
 from exactorder.algebra.vector import ONE, Vector, objects
 from exactorder.chains.operator import Operator
+
+_LONG_BITS = 128
 
 
 class VarianceForm(NamedTuple):
@@ -37,7 +40,7 @@ def variance_form(operator: Operator, functions: Sequence[Vector]) -> VarianceFo
     if not len(operator.gram.rows) and operator.is_reversible:
         finite = inverse_form(operator.energy.select(kept), lefts)
     else:
-        finite = inverse_form(operator.laplacian.select(kept), lefts, [w[kept] for w in within])
+        finite = inverse_form(_shorter_laplacian(operator).select(kept), lefts, [w[kept] for w in within])
     if operator.discrete:
         # The invariant parts are orthogonal to these, and the functions themselves are shorter.
         finite -= dense.dots(weighted, functions)
@@ -46,6 +49,19 @@ def variance_form(operator: Operator, functions: Sequence[Vector]) -> VarianceFo
         return VarianceForm(dense.zeros(*finite.shape), finite / divisor)
     between = [operator.gram.apply(operator.centre(part)) for part in invariant]
     return VarianceForm(dense.dots(between, functions) / divisor, finite / divisor)
+
+
+def _shorter_laplacian(operator: Operator) -> Matrix:
+    """A chain and its reversal have one variance form, and the entries of one can be far shorter."""
+    laplacian, gram = operator.laplacian, operator.gram
+    if len(gram.rows) or not (gram.is_rational and laplacian.is_rational) or _bits(laplacian) < _LONG_BITS:
+        return laplacian
+    return min(laplacian, operator.reversed_laplacian(), key=_bits)
+
+
+def _bits(matrix: Matrix) -> int:
+    """Return the length of the longest of a few rational entries."""
+    return max((x.height_bits() for x in matrix.values[:: len(matrix.rows) // 32 + 1]), default=0)
 
 
 def variance_value(drift: Number, finite: Number) -> sympy.Expr:
