@@ -206,11 +206,13 @@ class Matrix:
     def __pow__(self, exponent: int) -> Matrix:
         if exponent < 2:
             return self if exponent else Matrix.identity(self.size)
-        if self.is_rational and self.is_dense:
+        if self.is_rational and self.is_dense and exponent < 2**63:
             integers, denominator = self._short_integers() or self.to_flint().numer_denom()
             return Matrix.of_flint(fmpq_mat(integers**exponent) / denominator**exponent)
-        half = self ** (exponent // 2)
-        return half @ half @ self if exponent % 2 else half @ half
+        power = self
+        for bit in f"{exponent:b}"[1:]:
+            power = power @ power @ self if bit == "1" else power @ power
+        return power
 
     def select(self, indices: np.ndarray) -> Matrix:
         """Return the principal submatrix on distinct ``indices``, in their order."""

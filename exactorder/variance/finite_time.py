@@ -44,17 +44,19 @@ def mean_squared_error(P: Any, f: Any, n: Any, start: Any = None) -> sympy.Expr:
         raise InvalidInput("n must be positive: at least 1 for a kernel.")
     size, values = chain.size, chain.values(f)
     centred = values - chain.probabilities.dot(values)
+    # In integers, f adds nothing to the denominator whose power the recurrence takes.
+    scale = centred.primitive_factor() if centred.is_rational() else ONE
     law = chain.probabilities if start is None else start_law(start, chain.states)
 
     # From each state, a = E[S] and b = E[S²] follow one linear map: a ← f + Pa and b ← f² + 2f·Pa + Pb,
     # or in continuous time a′ = f + Ga and b′ = 2f·a + Gb. The last coordinate holds the constant 1.
     one, first, second = 2 * size, [], []
-    for i, (value, row) in enumerate(zip(centred, chain.step.row_dicts(), strict=True)):
+    for i, (value, row) in enumerate(zip(centred * scale, chain.step.row_dicts(), strict=True)):
         first.append({**row, one: value})
         gain = {**row, one: value / 2} if chain.discrete else {i: ONE}
         second.append({j: 2 * value * x for j, x in gain.items()} | {size + j: x for j, x in row.items()})
     recurrence = Matrix.of_rows([*first, *second, {one: ONE * int(chain.discrete)}])
-    left = Vector.concatenate([Vector.full(size), law / n**2, Vector.full(1)])
+    left = Vector.concatenate([Vector.full(size), law / (n * scale) ** 2, Vector.full(1)])
     return _evolved(left, recurrence, Vector.unit(one + 1, one), n)
 
 
