@@ -43,6 +43,8 @@ class Lifting:
             raise ArithmeticError
         self.shift = min(51, 61 - matrix.size.bit_length()) - math.ceil(math.log2(condition))
         self.width = self.shift // 8  # in bytes, of the digits that are split off and joined
+        if self.width < 1:
+            raise ArithmeticError
 
     def _step(self, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         checkpoint()

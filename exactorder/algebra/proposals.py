@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
@@ -47,9 +48,15 @@ def inverse(matrix: np.ndarray) -> Operation | None:
     """Return multiplication by the inverse of a ``stored`` matrix, unless that looks singular."""
     with suppress(np.linalg.LinAlgError, RuntimeError):
         if isinstance(matrix, np.ndarray):
-            return np.linalg.inv(matrix).__matmul__
+            return partial(_quiet_product, np.linalg.inv(matrix))
 
         from scipy.sparse.linalg import splu
 
         return splu(matrix.tocsc(), permc_spec="MMD_AT_PLUS_A").solve
     return None
+
+
+def _quiet_product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """An inverse may overflow. The guess is then useless, which the exact check finds."""
+    with np.errstate(all="ignore"):
+        return left @ right

@@ -67,7 +67,7 @@ class Vector:
             with suppress(OverflowError):
                 return cls(packed.pack(numerators, ones if denominators is None else denominators))
         parts = [
-            x.tolist() if isinstance(x, np.ndarray) else x
+            x.tolist() if isinstance(x, np.ndarray) else map(int, x)
             for x in (numerators, denominators)
             if x is not None
         ]

@@ -28,9 +28,16 @@ def row_text(index: int, states: Sequence[Any]) -> str:
     return f"row {index + 1} (state {state_text(states[index])})"
 
 
+def plain_label(state: Any) -> Any:
+    """Unwrap a NumPy scalar, which would be compared with a tuple entry by entry."""
+    return state.item() if isinstance(state, np.generic) else state
+
+
 def checked_states(states: Iterable[Hashable], size: int) -> States:
+    if isinstance(states, set | frozenset):
+        raise InvalidInput("states must be in the order of the rows, and a set has no order. Give a list.")
     try:
-        labels = tuple(x.item() if isinstance(x, np.generic) else x for x in states)
+        labels = tuple(map(plain_label, states))
         counts = Counter(labels)
     except TypeError:
         raise InvalidInput(
@@ -45,7 +52,7 @@ def checked_states(states: Iterable[Hashable], size: int) -> States:
 
 def position_of(state: Any, states: States) -> int:
     try:
-        return states.index(state)
+        return states.index(plain_label(state))
     except ValueError:
         raise InvalidInput(
             f"{state_text(state)} is not a state. The states are {states_text(states)}."
@@ -69,7 +76,7 @@ def cells_by_state(given: Any, states: States, name: str, missing: Any = None) -
     if isinstance(given, Mapping):
         values: Any = _listed(given, states, name, missing)
     elif isinstance(given, sympy.MatrixBase | np.ndarray) and sum(side > 1 for side in given.shape) <= 1:
-        values = given.ravel() if isinstance(given, np.ndarray) else list(given)
+        values = list(given.flat if isinstance(given, np.ndarray) else given)
     elif callable(given) and not isinstance(given, sympy.Symbol):
         values = list(map(given, states))
     elif isinstance(given, Iterable) and not isinstance(given, str | bytes | set | frozenset):

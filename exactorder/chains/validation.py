@@ -13,7 +13,7 @@ from exactorder.algebra.regions.domain import Domain
 from exactorder.algebra.vector import ONE, Vector
 from exactorder.chains.rounding.bounds import logarithms
 from exactorder.chains.rounding.notes import decimal
-from exactorder.chains.states import States, position_of, row_text, state_text, values_by_state
+from exactorder.chains.states import States, plain_label, position_of, row_text, state_text, values_by_state
 from exactorder.errors import InvalidInput
 from exactorder.render.numbers import short_text
 
@@ -116,7 +116,7 @@ def validate_weights(weights: Vector, states: Sequence[Any], name: str = "pi") -
 
 def start_law(start: Any, states: States) -> Vector:
     """Read an initial distribution: a state, or weights."""
-    if isinstance(start, Hashable) and (start in states or isinstance(start, str | Integral)):
+    if isinstance(start, Hashable) and (isinstance(start, str | Integral) or plain_label(start) in states):
         return Vector.full(1, ONE).spread(np.array([position_of(start, states)]), len(states))
     weights = values_by_state(start, states, "start", missing=0)
     validate_weights(weights, states, "start")

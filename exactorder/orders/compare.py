@@ -130,7 +130,7 @@ def compare(
     is_weighted = cost is not None or through is not None
     if orders is None:
         orders = ["efficiency"] if is_weighted else ORDERS
-    names = [orders] if isinstance(orders, str) else list(orders)
+    names = list(orders) if isinstance(orders, Iterable) and not isinstance(orders, str) else [orders]
     for name in names:
         _order_name(name)
     pair = _judge_of(P, Q, cost, through, degree)

@@ -99,7 +99,11 @@ class Side:
 def read_cost(cost: Any) -> tuple[Number, Number]:
     if cost is None:
         return ONE, ONE
-    if not isinstance(cost, tuple | list | np.ndarray) or len(cost) != 2:
+    if not (
+        cost.shape == (2,)
+        if isinstance(cost, np.ndarray)
+        else isinstance(cost, tuple | list) and len(cost) == 2
+    ):
         raise InvalidInput("cost must be a pair: the cost of a step of P, and that of a step of Q.")
     first, second = map(exact, cost)
     for price in (first, second):
