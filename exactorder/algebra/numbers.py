@@ -66,7 +66,7 @@ def exact(value: Any) -> Number:
     """
     kind = type(value)
     if kind is Fraction:
-        return fmpq(value.numerator, value.denominator)
+        return fmpq(int(value.numerator), int(value.denominator))  # a Fraction may hold NumPy's integers
     if kind is int:
         return fmpq(value)
     if kind is fmpq or kind is Element:

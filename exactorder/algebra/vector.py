@@ -52,7 +52,8 @@ class Vector:
             if types == {int}:
                 return cls.of_fractions(values)
             if types <= {int, Fraction}:
-                return cls.of_fractions([x.numerator for x in values], [x.denominator for x in values])
+                with suppress(OverflowError):
+                    return cls(packed.pack([x.numerator for x in values], [x.denominator for x in values]))
             if types == {str}:
                 distinct = {text: index for index, text in enumerate(dict.fromkeys(values))}
                 positions = np.fromiter(map(distinct.__getitem__, values), np.intp, len(values))

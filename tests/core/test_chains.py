@@ -106,3 +106,10 @@ def test_bad_kernels(matrix, options, message):
 def test_bad_generator():
     with pytest.raises(eo.InvalidInput, match=r"row 1 .*sum to 1, not 0"):
         eo.Generator(rows("-1 2; 1 -1"))
+
+
+@pytest.mark.parametrize("size", [2, 20])
+def test_fractions_of_numpy_integers(size):
+    weights = np.arange(1, size + 1)
+    row = [Fraction(weight, weights.sum()) for weight in weights]
+    assert eo.Kernel([row] * size).pi == tuple(Fraction(int(w), int(weights.sum())) for w in weights)
