@@ -32,6 +32,15 @@ def search(matrix: Matrix, roots: Iterable[int]) -> Forest:
     return Forest(list(parents), parents)
 
 
+def spanning_edges(matrix: Matrix) -> tuple[list[int], list[int], np.ndarray]:
+    """Return the children, the parents and the entries of the edges of a spanning forest, parents first."""
+    tree = search(matrix, range(matrix.size)).parents
+    children = [child for child, parent in tree.items() if child != parent]
+    parents = [tree[child] for child in children]
+    keys = [parent * matrix.size + child for child, parent in zip(children, parents, strict=True)]
+    return children, parents, (matrix.rows * matrix.size + matrix.columns).searchsorted(keys)
+
+
 def blocks(symmetric: Matrix) -> list[np.ndarray]:
     """Return the connected components, each ascending, in the order of their first vertices."""
     components: list[list[int]] = []

@@ -28,13 +28,11 @@ def _tree_weights(laplacian: Matrix) -> Vector | None:
     if not laplacian.has_pattern_of(laplacian.T):
         return None
     rows, columns, forth, back = laplacian.rows, laplacian.columns, laplacian.values, laplacian.T.values
-    order, parents = graph.search(laplacian, [0])
-    size = laplacian.size
-    edges = (rows * size + columns).searchsorted([parents[child] * size + child for child in order[1:]])
+    size, (children, parents, edges) = laplacian.size, graph.spanning_edges(laplacian)
     weights = [ONE] * size
-    for child, ratio in zip(order[1:], forth[edges] / back[edges], strict=True):
+    for child, parent, ratio in zip(children, parents, forth[edges] / back[edges], strict=True):
         checkpoint()
-        weights[child] = weights[parents[child]] * ratio
+        weights[child] = weights[parent] * ratio
     last = range(max(len(rows) - _EDGES_SAMPLED, 0), len(rows)) if size > _EDGES_SAMPLED else ()
     if any(weights[rows[k]] * forth[k] != weights[columns[k]] * back[k] for k in last):
         return None

@@ -10,7 +10,7 @@ from flint import fmpq
 from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import Number, absolute, is_constant, sign
 from exactorder.algebra.regions.domain import Domain
-from exactorder.algebra.vector import ONE, Vector
+from exactorder.algebra.vector import Vector
 from exactorder.chains.rounding.bounds import logarithms
 from exactorder.chains.rounding.notes import decimal
 from exactorder.chains.states import States, plain_label, position_of, row_text, state_text, values_by_state
@@ -117,7 +117,7 @@ def validate_weights(weights: Vector, states: Sequence[Any], name: str = "pi") -
 def start_law(start: Any, states: States) -> Vector:
     """Read an initial distribution: a state, or weights."""
     if isinstance(start, Hashable) and (isinstance(start, str | Integral) or plain_label(start) in states):
-        return Vector.full(1, ONE).spread(np.array([position_of(start, states)]), len(states))
+        return Vector.unit(len(states), position_of(start, states))
     weights = values_by_state(start, states, "start", missing=0)
     validate_weights(weights, states, "start")
     return weights / weights.sum()

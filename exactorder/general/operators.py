@@ -13,7 +13,7 @@ from exactorder.algebra.matrix import Matrix
 from exactorder.algebra.numbers import Number, parameters, substitute
 from exactorder.algebra.regions.conditions import denominators
 from exactorder.algebra.solve import solve
-from exactorder.algebra.vector import ONE, Vector
+from exactorder.algebra.vector import Vector
 from exactorder.chains.operator import Operator, matrix_of
 from exactorder.errors import InvalidInput
 from exactorder.general.laws import Law
@@ -32,7 +32,7 @@ class PolynomialOperator(Operator):
 
     @cached_property
     def constant(self) -> Vector:
-        return Vector.full(1, ONE).spread(np.array([0]), self.size)
+        return Vector.unit(self.size, 0)
 
     def invariant_part(self, f: Vector) -> Vector:
         return super().invariant_part(f) if self.projection is None else applied(self.projection, f)
@@ -83,7 +83,7 @@ def _is_plainly_invertible(matrix: Matrix) -> bool:
     with suppress(ZeroDivisionError, InvalidInput):
         matrix = matrix.map(lambda x: substitute(x, point))
         if matrix.is_rational:
-            return bool(nmod_mat(dense.to_flint(matrix.to_dense()).numer_denom()[0], _PRIME).det())
+            return bool(nmod_mat(matrix.to_flint().numer_denom()[0], _PRIME).det())
         return bool(determinant(list(matrix.row_dicts())))
     return False
 

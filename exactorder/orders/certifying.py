@@ -138,9 +138,7 @@ class _Prover:
         for value in (cell.low, cell.high) if cell.sample is None else (cell.sample,):
             with suppress(ZeroDivisionError):
                 if isinstance(branch := self._branch({self.name: exact(value)}), Efficiency):
-                    solutions = [
-                        poisson_numerals(side, None) for side in (branch.contest.first, branch.contest.second)
-                    ]
+                    solutions = [poisson_numerals(side, None) for side in branch.contest.sides]
                     yield {**eliminated, "poisson": self.formulas.written(solutions)}
 
     def _branch(self, point: Point) -> Claim:

@@ -50,6 +50,10 @@ class Contest:
         )
 
     @property
+    def sides(self) -> tuple[Side, Side]:
+        return self.first, self.second
+
+    @property
     def is_rounded(self) -> bool:
         return self.first.chain.rounding is not None or self.second.chain.rounding is not None
 
@@ -60,7 +64,7 @@ class Contest:
         return Contest(self.first.map(function), self.second.map(function))
 
     def _irrational_costs(self) -> list[Number]:
-        return [side.cost for side in (self.first, self.second) if isinstance(side.cost, Element)]
+        return [side.cost for side in self.sides if isinstance(side.cost, Element)]
 
     def numbers(self) -> list[Number]:
         return self.first.chain.numbers() + self.second.chain.numbers() + self._irrational_costs()
@@ -72,7 +76,7 @@ class Contest:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        sides = sorted((self.first, self.second), key=attrgetter("name"))
+        sides = sorted(self.sides, key=attrgetter("name"))
         return tuple(f"{side.name}: {note}" for side in sides for note in side.chain.notes)
 
     @cached_property

@@ -84,9 +84,7 @@ class Peskun(Dominance):
         P, Q = self.names
         if answer.holds:
             return f"Every entry of {P} off the diagonal is at least that of {Q}{self.rows}."
-        one, other = (
-            side.chain.step[self._place(answer)] for side in (self.contest.first, self.contest.second)
-        )
+        one, other = (side.chain.step[self._place(answer)] for side in self.contest.sides)
         source, target = map(state_text, witness)
         return f"From state {source} to state {target}, {P} has {short_text(one)} and {Q} has {short_text(other)}."
 

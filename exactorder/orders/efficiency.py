@@ -24,14 +24,10 @@ _LARGEST_SOLVED_FOR_REFEREE = 50
 class Efficiency(Dominance):
     order = "efficiency"
 
-    @property
-    def _sides(self) -> tuple[Side, Side]:
-        return self.contest.first, self.contest.second
-
     @cached_property
     def follows_from_covariance(self) -> bool:
         """Covariance order implies this claim when Q is reversible, and P costs no more."""
-        first, second = self._sides
+        first, second = self.contest.sides
         saving = second.cost - first.cost
         is_cheaper = is_constant(saving) and sign(saving) >= 0
         return first.through is None and is_cheaper and second.chain.operator.is_reversible
@@ -39,7 +35,7 @@ class Efficiency(Dominance):
     @cached_property
     def is_covariance(self) -> bool:
         """Theorem 6 makes the two orders one for reversible chains. With ``oo`` allowed, they may be reducible."""
-        first, second = self._sides
+        first, second = self.contest.sides
         return (
             self.follows_from_covariance and first.cost == second.cost and first.chain.operator.is_reversible
         )
@@ -56,7 +52,7 @@ class Efficiency(Dominance):
 
     @cached_property
     def _variance_test(self) -> tuple[Zero, Semidefinite]:
-        first, second = self._sides
+        first, second = self.contest.sides
         difference = Matrix.of_dense(self.restricted(second.form.finite - first.form.finite))
         return (
             Zero(Vector(self.restricted(first.form.drift).diagonal())),
@@ -69,8 +65,8 @@ class Efficiency(Dominance):
     def structure(self) -> Iterable[Number]:
         if self.is_covariance:
             return Covariance(self.contest).structure()
-        entries = (x for side in self._sides for x in side.chain.laplacian.values.irrational())
-        weights = (x for side in self._sides for x in side.chain.weights.irrational())
+        entries = (x for side in self.contest.sides for x in side.chain.laplacian.values.irrational())
+        weights = (x for side in self.contest.sides for x in side.chain.weights.irrational())
         return [*entries, *weights, *Vector.of(self.finite_functions.pivots).irrational()]
 
     def sufficient(self) -> Iterable[Question]:
@@ -87,7 +83,7 @@ class Efficiency(Dominance):
         """A failure that covariance order did not settle comes with a function of the label that refutes."""
         if self._is_settled_by_covariance:
             return self.contest.covariance_answer
-        if (function := Refutation(*self._sides).proposed()) is not None:
+        if (function := Refutation(*self.contest.sides).proposed()) is not None:
             return Answer(False, vector=function)
         answer = self.question().answer()
         if answer.holds:
@@ -98,7 +94,7 @@ class Efficiency(Dominance):
         return Answer(False, vector=Vector(dense.product(basis, answer.vector[free].items[:, None])[:, 0]))
 
     def witness(self, answer: Answer) -> tuple[int, ...]:
-        first, second = self._sides
+        first, second = self.contest.sides
         refutation = Refutation(first, second)
         if (function := refutation.indicator()) is None:
             direction = answer.vector
@@ -120,12 +116,12 @@ class Efficiency(Dominance):
     def reason(self, answer: Answer, witness: Any) -> str:
         P, Q = self.names
         if not answer.holds:
-            return f"For {function_text(witness)}, {Refutation(*self._sides).text(self.by_label(witness))}."
+            return f"For {function_text(witness)}, {Refutation(*self.contest.sides).text(self.by_label(witness))}."
         if self._is_settled_by_covariance:
             return (
                 f"{Q} is reversible, and the symmetric part of diag(π)({Q} − {P}) is positive semidefinite."
             )
-        one, other = (side.term for side in self._sides)
+        one, other = (side.term for side in self.contest.sides)
         scope = "" if self.contest.first.through is None else " of the label"
         return f"The quadratic form {other} − {one} in the functions f{scope} is positive semidefinite."
 
@@ -134,7 +130,7 @@ class Efficiency(Dominance):
         return Covariance(self.contest).tested() if is_settled else self._variance_test[1].matrix
 
     def statement(self) -> dict[str, Any]:
-        first, second = self._sides
+        first, second = self.contest.sides
         statement = super().statement()
         if (first.cost, second.cost) != (1, 1):
             statement["cost"] = numerals([first.cost, second.cost])
@@ -151,7 +147,7 @@ class Efficiency(Dominance):
         function = None if answer.holds else self.by_label(witness)
         return {
             **form_evidence(answer, function),
-            "poisson": [poisson_numerals(side, function) for side in self._sides],
+            "poisson": [poisson_numerals(side, function) for side in self.contest.sides],
         }
 
 

@@ -25,7 +25,7 @@ def not_reversible(name: str) -> NotApplicable:
 
 
 def require_reversible(contest: Contest) -> None:
-    for side in (contest.first, contest.second):
+    for side in contest.sides:
         if not side.chain.operator.is_reversible:
             raise not_reversible(side.name)
 

@@ -34,13 +34,9 @@ class Margins:
         return vars(contest).setdefault("margins", cls(contest))
 
     @property
-    def sides(self) -> tuple[Side, Side]:
-        return self.contest.first, self.contest.second
-
-    @property
     def are_identical(self) -> bool:
         """Whether one input was given twice, in which case it stands for one chain."""
-        first, second = self.sides
+        first, second = self.contest.sides
         return (
             first.coordinates.tolist() == second.coordinates.tolist()
             and first.chain.laplacian == second.chain.laplacian
@@ -51,13 +47,13 @@ class Margins:
     @cached_property
     def entries(self) -> tuple[Matrix, Matrix]:
         """The least and the greatest that the entries of ``P − Q`` can be."""
-        one, other = (box_of(side.chain) for side in self.sides)
+        one, other = (box_of(side.chain) for side in self.contest.sides)
         return one.low - other.high, one.high - other.low
 
     @cached_property
     def _spreads(self) -> list[fmpq | None]:
         """For each side, K such that every mass is within a factor K of the fitted one."""
-        spreads = [spread_of(side.chain) for side in self.sides]
+        spreads = [spread_of(side.chain) for side in self.contest.sides]
         if self.contest.first.through is not None:
             return spreads
         return [min((spread for spread in spreads if spread is not None), default=None)] * 2
@@ -84,7 +80,7 @@ class Margins:
             flows = flows.with_values(
                 flows.values + only(flows.values, is_negative) * (spread - 1), flows.diagonal
             )
-        if all(side.chain.operator.is_reversible for side in self.sides):
+        if all(side.chain.operator.is_reversible for side in self.contest.sides):
             # Opposite flows are equal, so the better of their two bounds serves for both.
             gain = flows.T - flows
             flows += gain.with_values(positive_part(gain.values), gain.diagonal)
@@ -94,7 +90,7 @@ class Margins:
     def energy_errors(self) -> list[fmpq] | None:
         """For each side, ε such that every Dirichlet form is within ``1 ± ε`` times the fitted one."""
         errors = []
-        for side, spread in zip(self.sides, self._spreads, strict=True):
+        for side, spread in zip(self.contest.sides, self._spreads, strict=True):
             if spread is None:
                 return None
             chain = side.chain
@@ -119,7 +115,7 @@ class Margins:
         """
         if self.energy_errors is None:
             return None
-        operators = (side.chain.operator for side in self.sides)
+        operators = (side.chain.operator for side in self.contest.sides)
         changes = [
             error * (1 if operator.is_reversible else 1 + fmpq(operator.size, 3))
             for error, operator in zip(self.energy_errors, operators, strict=True)
@@ -133,18 +129,19 @@ class Margins:
         W changes by a factor ``1 ± θ`` and Var by a factor K. Without ``through``, b ranges over one space for
         every π, and Var cancels but for the difference of the costs.
         """
-        (first, second), errors = self.sides, self.inverse_errors
+        (first, second), errors = self.contest.sides, self.inverse_errors
         if errors is None:
             return None
         spreads = [spread or ONE for spread in self._spreads]
         variance = _plain_variance(first)
         slack: Any = sum(
-            _inverse_form(side) * _scalar(error) for side, error in zip(self.sides, errors, strict=True)
+            _inverse_form(side) * _scalar(error)
+            for side, error in zip(self.contest.sides, errors, strict=True)
         )
         if first.through is None:
             share = absolute(first.cost - second.cost) * (spreads[0] - 1) * int(first.chain.discrete)
             return slack + variance * _scalar(share)
-        for side, error, spread in zip(self.sides, errors, spreads, strict=True):
+        for side, error, spread in zip(self.contest.sides, errors, spreads, strict=True):
             if spread != 1:
                 if len(side.chain.operator.classes) > 1:
                     return None

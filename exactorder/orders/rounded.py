@@ -143,7 +143,7 @@ def form_witness(form: Matrix | None, direction: Vector | None) -> tuple[int, ..
 
 
 def _efficiency(claim: Efficiency, margins: Margins) -> Outcome:
-    first, second = margins.sides
+    first, second = margins.contest.sides
     if claim.follows_from_covariance and (outcome := _covariance(claim, margins)):
         if outcome[0].holds:
             return outcome
@@ -176,7 +176,7 @@ def _variance_witness(
     claim: Efficiency, margins: Margins, answer: Answer, covariance_witness: Callable[[], Any] | None
 ) -> tuple[int, ...]:
     """Keep the witness of the fitted pair, unless its two variances agree to within the rounding."""
-    first, second = margins.sides
+    first, second = margins.contest.sides
     error = 2 * sum(margins.inverse_errors or [ZERO], ZERO)
 
     def is_clear(function: Vector) -> bool:
@@ -211,7 +211,7 @@ def _eigenvalue(claim: Dominance, margins: Margins) -> Outcome:
         return None
     # To hold at its worst, P is slowed and Q is quickened. To fail at its best, the reverse.
     scales = (factors[0][0], factors[1][1]) if fitted.holds else (factors[0][1], factors[1][0])
-    laplacians = (side.chain.operator.laplacian for side in margins.sides)
+    laplacians = (side.chain.operator.laplacian for side in margins.contest.sides)
     bound = OrderedRoots(
         *(laplacian * -scale for laplacian, scale in zip(laplacians, scales, strict=True))
     ).answer()

@@ -15,20 +15,11 @@ _LARGEST_REDUCED = 2000
 _WIDEST_RANGE = 900  # bits
 
 
-def _tree(matrix: Matrix) -> list[tuple[int, int, int]]:
-    """Return the child, the parent and the entry of each edge of a spanning forest, parents first."""
-    order, parents = graph.search(matrix, range(matrix.size))
-    children = [child for child in order if parents[child] != child]
-    keys = np.array([parents[child] * matrix.size + child for child in children], dtype=np.intp)
-    edges = (matrix.rows * matrix.size + matrix.columns).searchsorted(keys)
-    return [(child, parents[child], edge) for child, edge in zip(children, edges.tolist(), strict=True)]
-
-
 def _tree_weights(matrix: Matrix) -> tuple[np.ndarray, np.ndarray]:
     """Return mantissas and exponents, since a product along a path can leave the range of doubles."""
     (forth, up), (back, down) = matrix.values.frexp(), matrix.T.values.frexp()
     mantissas, exponents = np.ones(matrix.size), np.zeros(matrix.size, dtype=np.int64)
-    for child, parent, edge in _tree(matrix):
+    for child, parent, edge in zip(*graph.spanning_edges(matrix), strict=True):
         mantissas[child], shift = math.frexp(mantissas[parent] * forth[edge] / back[edge])
         exponents[child] = exponents[parent] + shift + up[edge] - down[edge]
     return mantissas, exponents
@@ -63,7 +54,7 @@ def _imbalances(box: Box) -> np.ndarray:
     widths = -np.log1p(-np.minimum(doubles((box.high.values - box.low.values) / box.high.values), 1 - 1e-16))
     widths = widths + widths[reverse] + 1e-15
     depths = np.zeros(centre.size)
-    for child, parent, edge in _tree(centre):
+    for child, parent, edge in zip(*graph.spanning_edges(centre), strict=True):
         depths[child] = depths[parent] + widths[edge]
     (weights, shifts), (values, exponents) = _tree_weights(centre), centre.values.frexp()
     flows, powers = weights[rows] * values, shifts[rows] + exponents

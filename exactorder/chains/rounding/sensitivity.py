@@ -87,7 +87,7 @@ def _by_inverse(operator: Operator, box: Box) -> float:
         _deviations(step.diagonal, box.low.diagonal, box.high.diagonal),
     )
     inflows, kept = moves.T.apply(law), operator.ungrounded
-    indicators = (Vector.full(1, ONE).spread(np.array([j]), size) for j in range(size))
+    indicators = (Vector.unit(size, j) for j in range(size))
     columns = solve(operator.laplacian.select(kept), [operator.centre(f)[kept] for f in indicators])
     changes = Vector.of(inflows.dot(abs(operator.centre(g.spread(kept, size)))) for g in columns)
     return 2 * _ratios(changes, law).max()
